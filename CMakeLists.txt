@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+project(darter VERSION 0.1.0 LANGUAGES CXX)
+
+option(DARTER_BUILD_TESTS "Build the C++ tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# Float arithmetic decides integers in places, so only explicit FMA is allowed.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(flatbuffers REQUIRED)
+
+# Adds the sources under each of src/<folder> to the runtime.
+function(darter_add_layers)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cc)
+    target_sources(darter_internal PRIVATE ${sources})
+  endforeach()
+endfunction()
+
+# The runtime with all its symbols, for the shared library and the tests.
+add_library(darter_internal STATIC)
+target_include_directories(darter_internal PUBLIC include src)
+target_include_directories(darter_internal SYSTEM PUBLIC
+  $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(darter_internal PUBLIC Threads::Threads fmt::fmt-header-only)
+darter_add_layers(base ops format plan exec graph stage runtime)
+include(cmake/cpu.cmake)
+
+if(DARTER_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

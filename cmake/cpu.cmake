@@ -1,0 +1,1 @@
+darter_add_layers(cpu)

@@ -1,0 +1,1 @@
+DARTER_OPERATOR(kBatchToSpaceNd)

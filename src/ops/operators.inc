@@ -1,0 +1,12 @@
+// The operator table: one DARTER_OPERATOR row per operator, kept with its family.
+#include "ops/control/operators.inc"
+#include "ops/elementwise/operators.inc"
+#include "ops/indexing/operators.inc"
+#include "ops/layout/operators.inc"
+#include "ops/linear/operators.inc"
+#include "ops/recurrent/operators.inc"
+#include "ops/reduce/operators.inc"
+#include "ops/signal/operators.inc"
+#include "ops/stablehlo/operators.inc"
+#include "ops/text/operators.inc"
+#include "ops/vision/operators.inc"

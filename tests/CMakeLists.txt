@@ -1,0 +1,9 @@
+find_package(GTest REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(darter_tests ${sources})
+target_include_directories(darter_tests PRIVATE .)
+target_link_libraries(darter_tests PRIVATE darter_internal GTest::gtest_main)
+# Test code is large and cold, so optimizing it only costs build time.
+target_compile_options(darter_tests PRIVATE -O0)
+add_test(NAME darter_tests COMMAND darter_tests)
