@@ -1,0 +1,1 @@
+"""One module of cases per family of operators."""
