@@ -1,0 +1,2 @@
+DARTER_OPERATOR(kGather)
+DARTER_OPERATOR(kGatherNd)
