@@ -34,6 +34,7 @@ struct TensorInfo {
   Shape shape_signature{};  // -1 where an extent may change.
   bool is_variable = false;
   const Sparsity* sparsity = nullptr;  // If set, the data holds only the stored elements.
+  int32_t block_scales = kOmitted;     // The constant whose data is tensor.quantization.blocks.
 
   bool is_constant() const { return tensor.data != nullptr; }
 };
@@ -81,6 +82,8 @@ struct Graph {
   std::vector<Subgraph> subgraphs{};
   std::vector<Signature> signatures{};
   std::vector<Metadata> metadata{};
+  // The whole file, if there is one, with anything appended to the model, such as a zip of labels.
+  std::span<const std::byte> file{};
   // Keeps alive all that the views above point to.
   std::vector<std::shared_ptr<const void>> owners{};
 };
