@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "darter/graph.h"
+#include "darter/status.h"
+#include "format/flat_table.h"
+#include "format/graph_storage.h"
+
+namespace darter {
+
+// Finds the arrays and data of a model, wherever they are stored, and ties them to its graph.
+class Source {
+ public:
+  // `path` is empty for a model that is not in a file.
+  Source(FlatBuffer& file, std::string path, Graph& graph);
+
+  const FlatTable& model() const { return model_; }
+  Graph& graph() { return graph_; }
+  bool Spend(uint64_t bytes) { return file_.Spend(bytes); }
+
+  // In place if aligned, which older converters did not always ensure; otherwise a copy.
+  std::span<const std::byte> Aligned(std::span<const std::byte> bytes, size_t alignment);
+
+  template <typename T>
+  std::span<const T> Array(const FlatTable& table, int slot) {
+    return ElementsOf<T>(Aligned(table.Vector(slot, sizeof(T)), alignof(T)));
+  }
+
+  // Bytes that `table` holds either as a vector or as a range of the file.
+  std::span<const std::byte> Blob(const FlatTable& table, int vector_slot, int offset_slot,
+                                  int size_slot);
+
+  Result<std::span<const std::byte>> Buffer(uint32_t index) const;
+  Result<std::span<const std::byte>> ExternalBuffer(uint32_t id);
+
+ private:
+  Result<std::span<const std::byte>> ExternalFile(uint32_t index);
+
+  FlatBuffer& file_;
+  std::string path_;
+  Graph& graph_;
+  FlatTable model_;
+  std::vector<std::span<const std::byte>> buffers_;
+  FlatTables external_files_;
+  std::unordered_map<uint32_t, FlatTable> external_buffers_;
+  std::unordered_map<uint32_t, std::span<const std::byte>> mapped_files_;
+  std::unordered_map<const std::byte*, std::span<const std::byte>> aligned_copies_;
+};
+
+}  // namespace darter
