@@ -3,6 +3,7 @@
 import numpy as np
 
 # A float may be off by this share of (its expected magnitude + the magnitude of the case).
+# A magnitude of None stands for the largest expected one.
 TOLERANCES = {
     "float64": 1e-12,
     "complex128": 1e-12,
@@ -16,6 +17,8 @@ TOLERANCES = {
 def _wrong_floats(got, want, tolerance, magnitude):
     wide = np.complex128 if want.dtype.kind == "c" else np.float64
     got, want = got.astype(wide), want.astype(wide)
+    if magnitude is None:
+        magnitude = np.abs(want[np.isfinite(want)]).max(initial=1)
     return ~np.isclose(got, want, rtol=tolerance, atol=tolerance * magnitude, equal_nan=True)
 
 

@@ -109,6 +109,14 @@ class Graph:
         read = {tensor for node in self.nodes for tensor in node.inputs}
         return [tensor for node in self.nodes for tensor in node.outputs if tensor not in read]
 
+    def activations(self):
+        """The inputs and the results that depend on them, in order."""
+        found = dict.fromkeys(self.inputs)
+        for node in self.nodes:
+            if any(tensor in found for tensor in node.inputs):
+                found |= dict.fromkeys(node.outputs)
+        return list(found)
+
     def listing(self):
         return "\n".join(
             line

@@ -3,6 +3,7 @@
 A server imports its runtime once and forks a worker, which takes jobs until it dies.
 """
 
+import functools
 import importlib
 import importlib.util
 import multiprocessing.connection
@@ -69,14 +70,28 @@ DEFAULT = Runtime("the default backend", "darter", "AUTO")
 BACKENDS = (REFERENCE, DEFAULT)
 
 
+def _available_isas(_):
+    return importlib.import_module("darter").available_isas()
+
+
+@functools.cache
+def every_configuration():
+    """The reference backend, then the default one at each instruction-set level and two widths."""
+    return REFERENCE, *(
+        Runtime(f"the default backend ({isa}, threads={threads})", "darter", "AUTO", threads, isa)
+        for isa in DEFAULT(_available_isas)
+        for threads in (1, 2)
+    )
+
+
 def invoke(interpreter, inputs):
     """Feeds `inputs`, resizing where their shapes ask for it, and returns the outputs."""
-    details = interpreter.get_input_details()
-    for detail, value in zip(details, inputs, strict=True):
-        if tuple(detail["shape"]) != value.shape:
+    pairs = list(zip(interpreter.get_input_details(), inputs, strict=True))
+    if any(tuple(detail["shape"]) != value.shape for detail, value in pairs):
+        for detail, value in pairs:
             interpreter.resize_tensor_input(detail["index"], np.array(value.shape, np.int32))
-            interpreter.allocate_tensors()
-    for detail, value in zip(details, inputs, strict=True):
+        interpreter.allocate_tensors()
+    for detail, value in pairs:
         lone_string = value.dtype == object and value.ndim == 0  # Upstream would copy its address.
         interpreter.set_tensor(detail["index"], value.astype(bytes) if lone_string else value)
     interpreter.invoke()
@@ -97,7 +112,7 @@ def _run(open_model, model, feeds):
 class _Server:
     def __init__(self, module, isa):
         ours, theirs = socket.socketpair()
-        self.log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed by stop)
+        self.log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed by stop)
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         environment["PYTHONPATH"] = os.pathsep.join(sys.path)
         if isa:
@@ -111,11 +126,8 @@ class _Server:
                 env=environment,
             )
         self.pipe = multiprocessing.connection.Connection(ours.detach())
-        self.started = False
 
     def call(self, request):
-        self.log.truncate(0 if self.started else None)
-        self.started = True
         try:
             self.pipe.send(request)
             reply = self.pipe.recv()
@@ -123,6 +135,8 @@ class _Server:
             raise RuntimeError(f"the runtime did not start:\n{self._output()}") from None
         if isinstance(reply, Refusal) and reply.crashed:
             reply.message += f"\n{self._output()}".rstrip()
+        self.log.seek(0)
+        self.log.truncate()
         return reply
 
     def _output(self):

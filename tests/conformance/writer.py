@@ -1,5 +1,7 @@
 """Turns a Graph into a .tflite file with upstream's generated schema, not with Darter's writer."""
 
+import copy
+
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -123,7 +125,7 @@ class _Writer:
         if tensor.role == "const":
             table.buffer = len(self.buffers)
             data = np.frombuffer(dtypes.encode(tensor.dtype, tensor.data), np.uint8)
-            self.buffers.append(_AlignedBuffer(data=data))
+            self.buffers.append(schema.BufferT(data=data))
         return table
 
     def operator(self, node, index):
@@ -164,6 +166,8 @@ def _operator_code(name, version):
 
 def pack(model):
     """The file that holds a schema.ModelT."""
+    model = copy.copy(model)
+    model.buffers = [b if b.data is None else _AlignedBuffer(data=b.data) for b in model.buffers]
     builder = flatbuffers.Builder(4096)
     builder.Finish(model.Pack(builder), b"TFL3")
     return bytes(builder.Output())
