@@ -1,0 +1,6 @@
+DARTER_OPERATOR(kBatchMatmul)
+DARTER_OPERATOR(kConv2D)
+DARTER_OPERATOR(kConvolution2DTransposeBias)
+DARTER_OPERATOR(kDepthwiseConv2D)
+DARTER_OPERATOR(kFullyConnected)
+DARTER_OPERATOR(kTransposeConv)

@@ -1,0 +1,16 @@
+#pragma once
+
+// Fused activations for the operators that also take those that are not clamps.
+
+#include <span>
+
+#include "darter/options.h"
+#include "darter/status.h"
+
+namespace darter::ops {
+
+Status RequireKnownActivation(Activation activation);
+
+void Activate(Activation activation, std::span<float> values);
+
+}  // namespace darter::ops

@@ -1,0 +1,168 @@
+// FULLY_CONNECTED multiplies each row of the input by a matrix with one row per output.
+
+#include "ops/linear/float_activation.h"
+#include "ops/linear/layer.h"
+#include "ops/linear/matmul.h"
+
+namespace darter::ops {
+namespace {
+
+using Layout = FullyConnectedParams::Layout;
+
+constexpr int32_t kTileUnits = 4;
+constexpr int32_t kTileDepth = 16;
+
+Result<Layout> LayoutOf(const OpContext& node, WeightsFormat format) {
+  const Tensor& weights = node.input(1);
+  const bool shuffled = format == WeightsFormat::kShuffled4x16Int8;
+  REQUIRE(shuffled || format == WeightsFormat::kDefault, "weights format {} is unknown",
+          static_cast<int>(format));
+  REQUIRE(node.num_outputs() == (shuffled ? 2 : 1),
+          "there must be a second output if, and only if, the weights are shuffled");
+  if (shuffled) {
+    RETURN_IF_ERROR(RequireType(node.input(0), DType::kUInt8, "the input of shuffled weights"));
+    RETURN_IF_ERROR(RequireType(node.output(1), DType::kUInt8, "the second output"));
+    REQUIRE(weights.dim(0) % kTileUnits == 0 && weights.dim(1) % kTileDepth == 0,
+            "shuffled weights {} must be whole tiles of 4 by 16", weights.shape);
+    return Layout::kShuffled;
+  }
+  const int32_t block_size = weights.quantization.blocks.block_size;
+  if (block_size == 0) return Layout::kRows;
+  REQUIRE(weights.type != DType::kFloat32, "float32 weights cannot have scales per block");
+  REQUIRE(block_size > 0 && weights.dim(1) % block_size == 0,
+          "block size {} must divide the rows of weights {}", block_size, weights.shape);
+  return Layout::kBlockScaled;
+}
+
+Result<Shape> OutputShape(const Shape& input, const Shape& weights, bool keep_axes) {
+  const int32_t depth = weights[1];
+  if (keep_axes || depth == 0) {
+    REQUIRE(input.rank() > 0 && input.back() == depth,
+            "input {} and weights {} must have the same last extent", input, weights);
+  } else {
+    REQUIRE(input.elements() % depth == 0, "input {} is not whole rows of weights {}", input,
+            weights);
+  }
+  if (keep_axes) {
+    Shape shape = input;
+    shape.back() = weights[0];
+    return shape;
+  }
+  ASSIGN_OR_RETURN(
+      const int32_t rows,
+      CheckedExtent(depth == 0 ? input.elements(0, input.rank() - 1) : input.elements() / depth));
+  return Shape{rows, weights[0]};
+}
+
+Status Prepare(OpContext& node) {
+  const LinearOperands operands = LinearOperands::Of(node);
+  const Tensor& weights = operands.weights;
+  RETURN_IF_ERROR(RequireRank(weights, 2, "the weights"));
+  const auto options = node.options<FullyConnectedOptions>();
+  RETURN_IF_ERROR(RequireKnownActivation(options.activation));
+  ASSIGN_OR_RETURN(const Shape shape,
+                   OutputShape(operands.input.shape, weights.shape, options.keep_num_dims));
+  FullyConnectedParams params{.rows = shape.elements(0, shape.rank() - 1),
+                              .depth = weights.dim(1),
+                              .units = weights.dim(0)};
+  ASSIGN_OR_RETURN(params.layout, LayoutOf(node, options.weights_format));
+  ArithmeticOptions arithmetic{
+      .activation = options.activation,
+      .sum_type = options.quantized_bias_type,
+      .asymmetric_input = options.asymmetric_quantize_inputs || params.layout != Layout::kRows,
+      .float_scale_product = true};
+  if (operands.input.type == DType::kFloat32 && weights.type != DType::kFloat32 &&
+      options.activation > Activation::kRelu6) {
+    std::swap(params.final_activation, arithmetic.activation);
+  }
+  ASSIGN_OR_RETURN(params.arithmetic, PrepareArithmetic(node, operands, arithmetic));
+  RETURN_IF_ERROR(node.SetParams(params));
+  RETURN_IF_ERROR(node.RequestScratch(Layer::ScratchBytes(params.arithmetic, params.depth)));
+  if (params.layout == Layout::kShuffled) RETURN_IF_ERROR(node.SetShape(1, operands.input.shape));
+  return node.SetShape(0, shape);
+}
+
+float BlockScale(const BlockQuantization& blocks, int64_t block) {
+  switch (blocks.scale_type) {
+    case DType::kFloat16:
+      return static_cast<float>(static_cast<const Float16*>(blocks.scales)[block]);
+    case DType::kBFloat16:
+      return static_cast<float>(static_cast<const BFloat16*>(blocks.scales)[block]);
+    default:
+      return static_cast<const float*>(blocks.scales)[block];
+  }
+}
+
+template <typename P>
+void MultiplyBlockScaled(const FullyConnectedParams& params, const BlockQuantization& blocks,
+                         const P& products, Layer& layer) {
+  int64_t block = 0;
+  layer.Emit<float>({0, params.units}, [&](int64_t /*unit*/, std::span<float> sums) {
+    for (float& sum : sums) {
+      for (int64_t at = 0; at < params.depth; at += blocks.block_size, ++block) {
+        uint32_t dot = 0;
+        products.AddDots(at, block * blocks.block_size, 0, blocks.block_size, {&dot, 1});
+        sum += static_cast<float>(static_cast<int32_t>(dot)) * BlockScale(blocks, block);
+      }
+      sum *= layer.sample_scale();
+    }
+  });
+}
+
+// The format fixes both zero points at 128, and stores the weights with theirs removed.
+void MultiplyShuffled(const FullyConnectedParams& params, const uint8_t* row, const Tensor& weights,
+                      Layer& layer) {
+  const Products products{row, static_cast<const int8_t*>(weights.data), 128};
+  for (int32_t first = 0; first < params.units; first += kTileUnits) {
+    layer.Emit<uint32_t>({first, first + kTileUnits}, [&](int64_t unit, std::span<uint32_t> sums) {
+      for (int64_t at = 0; at < params.depth; at += kTileDepth) {
+        products.AddDots(at, unit * params.depth + at * kTileUnits, kTileDepth, kTileDepth, sums);
+      }
+    });
+  }
+}
+
+Status Eval(OpContext& node) {
+  const auto& params = node.params<FullyConnectedParams>();
+  const LinearOperands operands = LinearOperands::Of(node);
+  if (params.layout == Layout::kShuffled) {
+    // The second output is a workspace that this kernel has no use for.
+    std::ranges::fill(node.output(1).raw(), std::byte{0});
+  }
+  if (params.units == 0) return {};
+  Layer layer(params.arithmetic, operands, node.scratch<int8_t>());
+  const auto multiply = [&]<typename P>(const P& products) {
+    if constexpr (std::is_same_v<typename P::Sum, uint32_t>) {
+      if (params.layout == Layout::kBlockScaled) {
+        MultiplyBlockScaled(params, operands.weights.quantization.blocks, products, layer);
+        return;
+      }
+    }
+    layer.Emit<typename P::Sum>({0, params.units}, [&](int64_t unit, auto sums) {
+      products.AddDots(0, unit * params.depth, params.depth, params.depth, sums);
+    });
+  };
+  const auto* row = static_cast<const uint8_t*>(operands.input.data);
+  for (int64_t i = 0; i < params.rows; ++i, row += params.depth * ElementBytes(operands.input)) {
+    if (params.layout == Layout::kShuffled) {
+      MultiplyShuffled(params, row, operands.weights, layer);
+    } else {
+      layer.WithSample(row, params.depth, multiply);
+    }
+  }
+  if (params.final_activation != Activation::kNone) {
+    Activate(params.final_activation, operands.output.flat<float>());
+  }
+  return {};
+}
+
+}  // namespace
+
+extern const Operator kFullyConnected = {.code = OpCode::kFullyConnected,
+                                         .inputs = {2, 3},
+                                         .outputs = {1, 2},
+                                         .types = kLinearInputTypes,
+                                         .prepare = Prepare,
+                                         .eval = Eval};
+
+}  // namespace darter::ops
