@@ -42,6 +42,12 @@ Result<Bounds<int32_t>> QuantizedBounds(Activation activation, const Tensor& out
 
 Bounds<int32_t> StoredRange(DType type) {
   switch (type) {
+    case DType::kInt2:
+      return {-2, 1};
+    case DType::kInt4:
+      return {-8, 7};
+    case DType::kUInt4:
+      return {0, 15};
     case DType::kInt8:
       return kRangeOf<int8_t>;
     case DType::kUInt8:

@@ -26,7 +26,7 @@ Result<Bounds<float>> FloatBounds(Activation activation);
 // The same in the stored values of an 8- or 16-bit quantized tensor.
 Result<Bounds<int32_t>> QuantizedBounds(Activation activation, const Tensor& output);
 
-// All that an 8- or 16-bit type can hold; the range of int32 for any other.
+// All that an integer type of up to 16 bits can hold; the range of int32 for any other.
 Bounds<int32_t> StoredRange(DType type);
 
 // One finite, positive scale, and a zero point that the type can hold.

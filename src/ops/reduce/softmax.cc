@@ -1,0 +1,234 @@
+// SOFTMAX and LOG_SOFTMAX, along the last axis.
+
+#include "ops/reduce/softmax.h"
+
+#include <bit>
+#include <cmath>
+
+#include "ops/elementwise/fixed_math.h"
+#include "ops/elementwise/int16_table.h"
+#include "ops/elementwise/requantizer.h"
+#include "ops/reduce/rows.h"
+
+namespace darter::ops {
+namespace {
+
+using Reals = TypeList<float, Float16, BFloat16>;
+using Bytes = TypeList<int8_t, uint8_t>;
+
+template <typename T>
+Computed<T> Largest(std::span<const T> row) {
+  auto largest = static_cast<Computed<T>>(row[0]);
+  for (const T value : row) largest = std::max(largest, static_cast<Computed<T>>(value));
+  return largest;
+}
+
+// The exponent, in Q5.26, of an 8-bit input that lies some steps below its row's maximum.
+struct Exponents {
+  static constexpr int kIntegerBits = 5;
+  static constexpr int kFractionBits = 26;
+
+  Multiplier multiplier;
+  int32_t reach;  // Inputs further below than this count as infinitely far.
+
+  static Exponents For(double step) {
+    const Multiplier multiplier =
+        Multiplier::From(std::min(step * (1 << kFractionBits), 0x1p31 - 1));
+    return {multiplier, (31 << kFractionBits) >> std::max(multiplier.exponent, 0)};
+  }
+
+  int32_t At(int32_t distance) const { return Rescale(-distance, multiplier); }
+
+  void Tabulate(std::span<int32_t, 256> exps) const {
+    for (int32_t distance = 0; distance < 256; ++distance) {
+      exps[distance] = distance <= reach ? ExpOfNonPositive(At(distance), kIntegerBits) : 0;
+    }
+  }
+};
+
+template <typename T>
+int64_t TotalOfExps(std::span<const T> row, int32_t largest, const int32_t* exps) {
+  int64_t total = 0;
+  for (const T value : row) total += SoftmaxParams::Summand(exps[largest - value]);
+  return total;
+}
+
+Status PrepareBytes(OpContext& node, float beta) {
+  const Tensor& output = node.output(0);
+  SoftmaxParams params = {.zero_point = output.quantization.zero_point(),
+                          .bounds = StoredRange(output.type)};
+  Exponents::For(double{beta} * node.input(0).quantization.scale()).Tabulate(params.exps);
+  // Files write the usual scale, one over the number of stored values, as 1/255 and the like too.
+  const double usual = params.bounds.high - params.bounds.low + 1;
+  const double stated = 1 / double{output.quantization.scale()};
+  const double steps = std::abs(stated / usual - 1) < 0.01 ? usual : stated;
+  params.steps_q8 = static_cast<int32_t>(std::min(std::round(steps * 256), 0x1p30));
+  return node.SetParams(params);
+}
+
+template <typename In, typename Out>
+void EvalBytes(OpContext& node) {
+  const auto& params = node.params<SoftmaxParams>();
+  ForEachRow<In, Out>(node, [&](std::span<const In> row, std::span<Out> output) {
+    const int32_t largest = Largest(row);
+    const Multiplier reciprocal = Reciprocal(TotalOfExps(row, largest, params.exps));
+    for (size_t i = 0; i < row.size(); ++i) {
+      output[i] = static_cast<Out>(params.Store(params.exps[largest - row[i]], reciprocal));
+    }
+  });
+}
+
+struct Int16Softmax {
+  Multiplier to_exp;      // From input steps to those of `exp`.
+  Int16Table exp;         // e^x in Q0.15, from -10 to 0.
+  Int16Table reciprocal;  // 1 / (1 + x) in Q0.15, from 0 to 1.
+};
+
+Status PrepareInt16(OpContext& node, float beta) {
+  RETURN_IF_ERROR(RequireSymmetricIfInt16(node.output(0), "the output"));
+  const float output_scale = node.output(0).quantization.scale();
+  REQUIRE(std::abs(output_scale * 32768 - 1) <= 0.001F,
+          "the scale of an int16 output must be 1/32768, not {}", output_scale);
+  const double step = std::min(node.input(0).quantization.scale() * beta, 10.0F);
+  return node.SetParams(
+      Int16Softmax{Multiplier::From(step / (10.0 / 65535)),
+                   Int16Table([](double x) { return std::exp(x); }, -10.0, 0.0, 32768.0),
+                   Int16Table([](double x) { return 1 / (1 + x); }, 0.0, 1.0, 32768.0)});
+}
+
+void EvalInt16(OpContext& node) {
+  const auto& params = node.params<Int16Softmax>();
+  ForEachRow<int16_t>(node, [&](std::span<const int16_t> row, std::span<int16_t> output) {
+    const int32_t largest = Largest(row);
+    int64_t total = 0;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const int64_t position = int64_t{Rescale(row[i] - largest, params.to_exp)} + INT16_MAX;
+      output[i] = static_cast<int16_t>(params.exp(SaturateTo<int16_t>(position)));
+      total += output[i];
+    }
+    // total = (1 + fraction / 65536) * 2^shift.
+    const int shift = static_cast<int>(std::bit_width(static_cast<uint64_t>(total))) - 1;
+    const int64_t half = int64_t{1} << (shift - 1);
+    const int64_t fraction = (((total << 16) + half) >> shift) - 65536;
+    const int64_t reciprocal = params.reciprocal(SaturateTo<int16_t>(fraction + INT16_MIN));
+    for (int16_t& value : output) value = SaturateTo<int16_t>((value * reciprocal + half) >> shift);
+  });
+}
+
+Status PrepareSoftmax(OpContext& node) {
+  RETURN_IF_ERROR(PrepareRows(node));
+  const DType type = node.input(0).type;
+  if (!kByteTypes.contains(type) || node.output(0).type != DType::kInt16) {
+    RETURN_IF_ERROR(RequireType(node.output(0), type, "the output"));
+  }
+  if (kRealTypes.contains(type)) return {};
+  RETURN_IF_ERROR(RequireQuantizedOperands(node));
+  const float beta = node.options<SoftmaxOptions>().beta;
+  REQUIRE(beta >= 0, "beta must not be negative for quantized inputs, but is {}", beta);
+  return type == DType::kInt16 ? PrepareInt16(node, beta) : PrepareBytes(node, beta);
+}
+
+template <typename T>
+void RealSoftmax(std::span<const T> row, std::span<T> output, float beta) {
+  const float largest = Largest(row);
+  float total = 0;
+  for (size_t i = 0; i < row.size(); ++i) {
+    const float exp = std::exp((static_cast<float>(row[i]) - largest) * beta);
+    output[i] = static_cast<T>(exp);
+    total += exp;
+  }
+  for (T& value : output) value = static_cast<T>(static_cast<float>(value) / total);
+}
+
+Status EvalSoftmax(OpContext& node) {
+  const DType type = node.input(0).type;
+  if (type == DType::kInt16) {
+    EvalInt16(node);
+    return {};
+  }
+  if (kByteTypes.contains(type)) {
+    return Bytes::Visit(type, [&]<typename T>(T) {
+      node.output(0).type == type ? EvalBytes<T, T>(node) : EvalBytes<T, int16_t>(node);
+    });
+  }
+  const float beta = node.options<SoftmaxOptions>().beta;
+  return Reals::Visit(type, [&]<typename T>(T) {
+    ForEachRow<T>(node, [beta](auto row, auto output) { RealSoftmax(row, output, beta); });
+  });
+}
+
+struct ByteLogSoftmax {
+  Exponents exponents{};
+  int32_t exps[256] = {};
+};
+
+// An 8-bit output runs from -255/16 up to 0.
+constexpr int kLogFractionBits = 4;
+
+Status PrepareLogSoftmax(OpContext& node) {
+  RETURN_IF_ERROR(PrepareRows(node));
+  const Tensor& output = node.output(0);
+  RETURN_IF_ERROR(RequireType(output, node.input(0).type, "the output"));
+  if (kRealTypes.contains(output.type)) return {};
+  RETURN_IF_ERROR(RequireQuantizedOperands(node));
+  const int32_t highest = StoredRange(output.type).high;
+  REQUIRE(output.quantization.scale() == 1.0F / (1 << kLogFractionBits) &&
+              output.quantization.zero_point() == highest,
+          "the output must have scale 1/16 and zero point {}, not {} and {}", highest,
+          output.quantization.scale(), output.quantization.zero_point());
+  ByteLogSoftmax params = {Exponents::For(node.input(0).quantization.scale())};
+  params.exponents.Tabulate(params.exps);
+  return node.SetParams(params);
+}
+
+template <typename T>
+void QuantizedLogSoftmax(std::span<const T> row, std::span<T> output,
+                         const ByteLogSoftmax& params) {
+  const int32_t largest = Largest(row);
+  const int64_t log_of_total = LogOfAtLeastOne(TotalOfExps(row, largest, params.exps));
+  for (size_t i = 0; i < row.size(); ++i) {
+    const int32_t distance = largest - row[i];
+    const int32_t log = distance <= params.exponents.reach
+                            ? SaturateTo<int32_t>(params.exponents.At(distance) - log_of_total)
+                            : INT32_MIN;
+    output[i] = SaturateTo<T>(RoundingShiftRight(log, Exponents::kFractionBits - kLogFractionBits) +
+                              std::numeric_limits<T>::max());
+  }
+}
+
+template <typename T>
+void RealLogSoftmax(std::span<const T> row, std::span<T> output) {
+  const float largest = Largest(row);
+  float total = 0;
+  for (const T value : row) total += std::exp(static_cast<float>(value) - largest);
+  const float log_of_total = std::log(total);
+  for (size_t i = 0; i < row.size(); ++i) {
+    output[i] = static_cast<T>(static_cast<float>(row[i]) - largest - log_of_total);
+  }
+}
+
+Status EvalLogSoftmax(OpContext& node) {
+  const DType type = node.input(0).type;
+  if (kRealTypes.contains(type)) {
+    return Reals::Visit(type, [&]<typename T>(T) { ForEachRow<T>(node, RealLogSoftmax<T>); });
+  }
+  const auto& params = node.params<ByteLogSoftmax>();
+  return Bytes::Visit(type, [&]<typename T>(T) {
+    ForEachRow<T>(node, [&](auto row, auto output) { QuantizedLogSoftmax(row, output, params); });
+  });
+}
+
+}  // namespace
+
+extern const Operator kSoftmax = {.code = OpCode::kSoftmax,
+                                  .types = kRealTypes | kQuantizedTypes,
+                                  .in_place = {0},
+                                  .prepare = PrepareSoftmax,
+                                  .eval = EvalSoftmax};
+extern const Operator kLogSoftmax = {.code = OpCode::kLogSoftmax,
+                                     .types = kRealTypes | kByteTypes,
+                                     .in_place = {0},
+                                     .prepare = PrepareLogSoftmax,
+                                     .eval = EvalLogSoftmax};
+
+}  // namespace darter::ops
