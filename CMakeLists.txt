@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(darter VERSION 0.1.0 LANGUAGES CXX)
 
 option(DARTER_BUILD_TESTS "Build the C++ tests" OFF)
+option(DARTER_BUILD_PYTHON "Build the Python package" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -37,6 +38,10 @@ target_include_directories(darter_internal SYSTEM PUBLIC
 target_link_libraries(darter_internal PUBLIC Threads::Threads fmt::fmt-header-only)
 darter_add_layers(base ops format plan exec graph stage runtime)
 include(cmake/cpu.cmake)
+
+if(DARTER_BUILD_PYTHON)
+  include(cmake/python.cmake)
+endif()
 
 if(DARTER_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,6 @@
+"""A fast, exact runtime for .tflite models, with LiteRT's Python interface."""
+
+from darter._native import __version__
+from darter.interpreter import Interpreter, OpResolverType, SignatureRunner, load_delegate
+
+__all__ = ["Interpreter", "OpResolverType", "SignatureRunner", "__version__", "load_delegate"]

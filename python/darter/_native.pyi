@@ -1,0 +1,70 @@
+from collections.abc import Sequence
+from typing import Any, SupportsIndex
+
+from numpy.typing import ArrayLike, NDArray
+
+__version__: str
+
+class Model:
+    @staticmethod
+    def from_file(path: bytes, /) -> Model: ...
+    @staticmethod
+    def from_bytes(content: bytes, /) -> Model: ...
+    def content(self) -> bytes: ...
+
+class Session:
+    def __init__(
+        self,
+        model: Model,
+        reference: bool,
+        threads: int,
+        keep_tensors: Sequence[int],
+        keep_all_tensors: bool,
+        /,
+    ) -> None: ...
+    def allocate_tensors(self) -> None:
+        """Infers shapes, compiles and plans memory. Does nothing if no shape changed."""
+
+    def set_tensor(
+        self, tensor_index: SupportsIndex, value: ArrayLike, subgraph_index: SupportsIndex = 0
+    ) -> None:
+        """Copies `value`, whose type and shape must be the tensor's, into an input or variable."""
+
+    def invoke(self) -> None:
+        """Runs the model, with the GIL released."""
+
+    def get_tensor(
+        self, tensor_index: SupportsIndex, subgraph_index: SupportsIndex = 0
+    ) -> NDArray[Any]:
+        """A copy of an input, output, constant, variable or kept tensor."""
+
+    def reset_all_variables(self) -> None:
+        """Returns all that the model carries between runs to its first value."""
+
+    def save_state(self) -> bytes:
+        """All that the model carries between runs."""
+
+    def restore_state(self, saved: bytes) -> None:
+        """Takes what `save_state` gave, on any interpreter of the same model."""
+
+    def cancel(self) -> None:
+        """From any thread: ends the run in progress, which raises RuntimeError."""
+
+    def num_subgraphs(self) -> int: ...
+    def _resize(
+        self, tensor: SupportsIndex, shape: Sequence[int], strict: bool, subgraph: int, /
+    ) -> None: ...
+    def _view(self, tensor: SupportsIndex, /) -> NDArray[Any]: ...
+    def _call(
+        self, subgraph: int, inputs: list[int], values: list[Any], outputs: list[int], /
+    ) -> list[NDArray[Any]]: ...
+    def _get_tensor_details(
+        self, tensor_index: SupportsIndex, subgraph_index: SupportsIndex = 0
+    ) -> dict[str, Any]: ...
+    def _get_op_details(self, op_index: SupportsIndex) -> dict[str, Any]: ...
+    def _get_full_signature_list(self) -> dict[str, dict[str, dict[str, int]]]: ...
+    def _signature_subgraph(self, key: str, /) -> int: ...
+    def _inputs(self, subgraph: int, /) -> list[int]: ...
+    def _outputs(self, subgraph: int, /) -> list[int]: ...
+    def _num_tensors(self, subgraph: int, /) -> int: ...
+    def _num_nodes(self) -> int: ...

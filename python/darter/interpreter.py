@@ -1,0 +1,160 @@
+"""LiteRT's `interpreter` module. The calls made on every run are inherited from native code."""
+
+import ctypes
+import enum
+import functools
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NoReturn, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from darter import _native
+
+__all__ = ["Interpreter", "OpResolverType", "SignatureRunner", "load_delegate"]
+
+Details = dict[str, Any]
+
+
+class OpResolverType(enum.Enum):
+    """BUILTIN_REF selects the reference backend, and all the others the fast one."""
+
+    AUTO = 0
+    BUILTIN = 1
+    BUILTIN_REF = 2
+    BUILTIN_WITHOUT_DEFAULT_DELEGATES = 3
+
+
+class Interpreter(_native.Session):
+    """Runs a model for one thread at a time.
+
+    The arguments are LiteRT's, of which those that tune its delegates or its memory have no
+    counterpart and change no result. `keep_tensors` lists inner tensors for `get_tensor` to read.
+    """
+
+    def __init__(
+        self,
+        model_path: str | os.PathLike[str] | None = None,
+        model_content: bytes | bytearray | memoryview | None = None,
+        experimental_delegates: Sequence[object] | None = None,
+        num_threads: int | None = None,
+        experimental_op_resolver_type: OpResolverType = OpResolverType.AUTO,
+        experimental_preserve_all_tensors: bool = False,
+        experimental_disable_delegate_clustering: bool = False,
+        experimental_default_delegate_latest_features: bool = False,
+        experimental_compress_quantization_zero_points: bool = False,
+        experimental_disable_delegate_node_fusion: bool = False,
+        experimental_force_delegate_node_profiling: bool = False,
+        *,
+        keep_tensors: Iterable[int] = (),
+    ) -> None:
+        if not isinstance(experimental_op_resolver_type, OpResolverType):
+            raise ValueError(f"{experimental_op_resolver_type!r} is not a darter.OpResolverType")
+        if num_threads is not None and (not isinstance(num_threads, int) or num_threads < 1):
+            raise ValueError(f"num_threads must be an int of at least 1, not {num_threads!r}")
+        if experimental_delegates:
+            raise RuntimeError("Darter does not run delegates")
+        if model_path and model_content:
+            raise ValueError("give model_path or model_content, not both")
+        if model_path:
+            model = _native.Model.from_file(os.fsencode(model_path))
+        elif isinstance(model_content, bytes):
+            model = _native.Model.from_bytes(model_content)
+        elif model_content is not None:  # It could change later, so it is copied.
+            model = _native.Model.from_bytes(memoryview(model_content).tobytes())
+        else:
+            raise ValueError("give model_path or model_content")
+        super().__init__(
+            model,
+            experimental_op_resolver_type is OpResolverType.BUILTIN_REF,
+            int(num_threads or 1),
+            list(keep_tensors),
+            bool(experimental_preserve_all_tensors),
+        )
+
+    def get_input_details(self) -> list[Details]:
+        return [self._get_tensor_details(index) for index in self._inputs(0)]
+
+    def get_output_details(self) -> list[Details]:
+        return [self._get_tensor_details(index) for index in self._outputs(0)]
+
+    def get_tensor_details(self, subgraph_index: int = 0) -> list[Details]:
+        indices = range(self._num_tensors(subgraph_index))
+        return [self._get_tensor_details(index, subgraph_index) for index in indices]
+
+    def _get_ops_details(self) -> list[Details]:
+        return [self._get_op_details(index) for index in range(self._num_nodes())]
+
+    def resize_tensor_input(
+        self, input_index: SupportsIndex, tensor_size: ArrayLike, strict: bool = False
+    ) -> None:
+        """Takes a tensor's index. If `strict`, only the extents that are -1 may change."""
+        shape = np.asarray(tensor_size, np.int64)
+        if shape.ndim != 1:
+            raise ValueError(f"a shape must be a list of extents, not {tensor_size!r}")
+        self._resize(input_index, shape.tolist(), bool(strict), 0)
+
+    def tensor(self, tensor_index: SupportsIndex) -> Callable[[], NDArray[Any]]:
+        """A function that views the tensor's memory. No view may be alive during a run."""
+        return functools.partial(self._view, tensor_index)
+
+    def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
+        return {
+            key: {side: list(ports) for side, ports in signature.items()}
+            for key, signature in self._get_full_signature_list().items()
+        }
+
+    def get_signature_runner(self, signature_key: str | None = None) -> "SignatureRunner":
+        """The key can be left out if the model has exactly one signature."""
+        if signature_key is None:
+            keys = list(self._get_full_signature_list())
+            if len(keys) != 1:
+                raise ValueError(f"a key is needed, since the model's signatures are {keys}")
+            signature_key = keys[0]
+        return SignatureRunner(self, signature_key)
+
+
+class SignatureRunner:
+    """One entry point of an interpreter's model. All of them share the interpreter's state."""
+
+    def __init__(self, interpreter: Interpreter, signature_key: str) -> None:
+        signatures = interpreter._get_full_signature_list()
+        if signature_key not in signatures:
+            raise ValueError(f"the signature {signature_key!r} is not one of {list(signatures)}")
+        self._interpreter = interpreter
+        self._subgraph_index = interpreter._signature_subgraph(signature_key)
+        self._inputs = signatures[signature_key]["inputs"]
+        self._outputs = signatures[signature_key]["outputs"]
+
+    def __call__(self, /, **inputs: ArrayLike) -> dict[str, NDArray[Any]]:
+        """Resizes the inputs to fit, runs, and returns copies of the outputs."""
+        if inputs.keys() != self._inputs.keys():
+            raise ValueError(f"the signature takes {list(self._inputs)}, not {list(inputs)}")
+        results = self._interpreter._call(
+            self._subgraph_index,
+            [self._inputs[name] for name in inputs],
+            list(inputs.values()),
+            list(self._outputs.values()),
+        )
+        return dict(zip(self._outputs, results))
+
+    def get_input_details(self) -> dict[str, Details]:
+        return self._details(self._inputs)
+
+    def get_output_details(self) -> dict[str, Details]:
+        return self._details(self._outputs)
+
+    def _details(self, ports: dict[str, int]) -> dict[str, Details]:
+        describe = self._interpreter._get_tensor_details
+        return {name: describe(index, self._subgraph_index) for name, index in ports.items()}
+
+
+def load_delegate(library: str, options: Mapping[str, object] | None = None) -> NoReturn:
+    """Darter does not run delegate plugins.
+
+    This fails as LiteRT does without the accelerator, so that programs fall back to the CPU:
+    with OSError if the library cannot be opened, and otherwise with ValueError.
+    """
+    ctypes.CDLL(library)
+    raise ValueError(f"cannot use {library}: Darter does not run delegate plugins")
