@@ -1,63 +1,110 @@
-// BATCH_TO_SPACE_ND interleaves groups of batches along the spatial axes, then trims the edges.
+// SPACE_TO_BATCH_ND pads the spatial axes, cuts them into blocks and makes a group of batches of
+// each position in a block. BATCH_TO_SPACE_ND interleaves the groups again and trims the edges.
 
-#include "ops/operands.h"
+#include "ops/layout/batch_to_space.h"
+
+#include <algorithm>
+
+#include "ops/layout/outputs.h"
 
 namespace darter::ops {
 namespace {
 
-struct Blocks {
-  Shape size;
-  Index crop_before;
-};
-
-Status Prepare(OpContext& node) {
-  Shape shape = node.input(0).shape;
-  RETURN_IF_ERROR(RequireType(node.output(0), node.input(0).type, "the output"));
-  ASSIGN_OR_RETURN(const Ints sizes, Ints::Of(node.input(1), "the block shape"));
-  ASSIGN_OR_RETURN(const Ints crops, Ints::Of(node.input(2), "the crops"));
-  Blocks blocks;
-  ASSIGN_OR_RETURN(blocks.size, sizes.ToShape());
-  REQUIRE(sizes.size() < shape.rank(), "block {} has too many axes for input {}", blocks.size,
-          shape);
-  REQUIRE(crops.size() == 2 * sizes.size(), "block {} needs one pair of crops per axis",
-          blocks.size);
-  const int64_t groups = blocks.size.elements();
-  REQUIRE(groups > 0 && shape[0] % groups == 0, "block {} must divide the batch of input {}",
-          blocks.size, shape);
-  shape[0] = static_cast<int32_t>(shape[0] / groups);
-  for (int64_t i = 0; i < sizes.size(); ++i) {
-    const int axis = static_cast<int>(i) + 1;
-    const int64_t before = crops[2 * i];
-    const int64_t after = crops[2 * i + 1];
-    ASSIGN_OR_RETURN(const int32_t whole, CheckedExtent(shape[axis] * sizes[i]));
-    REQUIRE(before >= 0 && after >= 0 && before <= whole - after,
-            "crops {} and {} must be non-negative and fit an extent of {}", before, after, whole);
-    shape[axis] = static_cast<int32_t>(whole - before - after);
-    blocks.crop_before.push_back(static_cast<int32_t>(before));
+Result<BatchBlockParams> PrepareBlocks(OpContext& node, const char* margins_role) {
+  const Shape& input = node.input(0).shape;
+  ASSIGN_OR_RETURN(const Ints block, Ints::Of(node.input(1), "the block shape"));
+  ASSIGN_OR_RETURN(const Ints margins, Ints::Of(node.input(2), margins_role));
+  BatchBlockParams params;
+  ASSIGN_OR_RETURN(params.block, block.ToShape());
+  REQUIRE(params.block.elements() > 0, "block {} must not be empty", params.block);
+  REQUIRE(block.size() < input.rank(), "block {} has too many axes for input {}", params.block,
+          input);
+  REQUIRE(margins.size() == 2 * block.size(), "{} need one pair per axis of block {}", margins_role,
+          params.block);
+  for (int64_t i = 0; i < margins.size(); ++i) {
+    REQUIRE(margins[i] >= 0 && margins[i] <= INT32_MAX, "{} must be from 0 to 2147483647, not {}",
+            margins_role, margins[i]);
+    (i % 2 == 0 ? params.before : params.after).push_back(static_cast<int32_t>(margins[i]));
   }
-  RETURN_IF_ERROR(node.SetParams(blocks));
-  return node.SetShape(0, shape);
+  RETURN_IF_ERROR(node.SetParams(params));
+  return params;
 }
 
-Status Eval(OpContext& node) {
-  const auto& blocks = node.params<Blocks>();
+Status PrepareBatchToSpace(OpContext& node) {
+  ASSIGN_OR_RETURN(const BatchBlockParams params, PrepareBlocks(node, "the crops"));
+  Shape shape = node.input(0).shape;
+  const int64_t groups = params.block.elements();
+  REQUIRE(shape[0] % groups == 0, "block {} must divide the batch of input {}", params.block,
+          shape);
+  shape[0] = static_cast<int32_t>(shape[0] / groups);
+  for (int i = 0; i < params.block.rank(); ++i) {
+    const int64_t whole = int64_t{shape[i + 1]} * params.block[i];
+    const int64_t kept = whole - params.before[i] - params.after[i];
+    REQUIRE(kept >= 0, "crops {} and {} must fit an extent of {}", params.before[i],
+            params.after[i], whole);
+    ASSIGN_OR_RETURN(shape[i + 1], CheckedExtent(kept));
+  }
+  return SetMovedShape(node, 0, node.input(0), shape);
+}
+
+Status PrepareSpaceToBatch(OpContext& node) {
+  ASSIGN_OR_RETURN(const BatchBlockParams params, PrepareBlocks(node, "the paddings"));
+  Shape shape = node.input(0).shape;
+  ASSIGN_OR_RETURN(const int32_t groups, CheckedExtent(params.block.elements()));
+  ASSIGN_OR_RETURN(shape[0], CheckedExtent(int64_t{shape[0]} * groups));
+  for (int i = 0; i < params.block.rank(); ++i) {
+    const int64_t padded = int64_t{shape[i + 1]} + params.before[i] + params.after[i];
+    REQUIRE(padded % params.block[i] == 0, "block {} must divide the padded extent {} of axis {}",
+            params.block, padded, i + 1);
+    ASSIGN_OR_RETURN(shape[i + 1], CheckedExtent(padded / params.block[i]));
+  }
+  return SetMovedShape(node, 0, node.input(0), shape);
+}
+
+// From the elements of `space` at one position in their blocks, to that position's batches.
+Walk GroupWalk(const BatchBlockParams& params, const Index& position, const Shape& space,
+               const Shape& batches) {
+  Shape box = space;
+  Placement from = Placement::In(space);
+  Placement to = Placement::In(batches);
+  to.offset = params.block.OffsetOf(position) * space[0] * to.strides[0];
+  for (int i = 0; i < params.block.rank(); ++i) {
+    const int axis = i + 1;
+    const int64_t block = params.block[i];
+    const int64_t margin = params.before[i] - position[i];
+    const int64_t first_block = (margin + block - 1) / block;
+    const int64_t first = first_block * block - margin;
+    box[axis] = static_cast<int32_t>((space[axis] - first + block - 1) / block);
+    if (box[axis] == 0) break;
+    from.offset += first * from.strides[axis];
+    to.offset += first_block * to.strides[axis];
+    from.strides[axis] *= std::min<int64_t>(block, space[axis]);
+  }
+  return {box, from, to};
+}
+
+Status EvalBatchToSpace(OpContext& node) {
+  const auto& params = node.params<BatchBlockParams>();
   const Tensor& input = node.input(0);
   Tensor& output = node.output(0);
-  const int moved_axes = 1 + blocks.size.rank();
-  const Shape sources = input.shape.slice(0, moved_axes);
-  const size_t run = input.shape.elements(moved_axes, input.rank()) * ElementBytes(input);
-  std::byte* target = output.raw().data();
-  for (const Index& to : Indices(output.shape.slice(0, moved_axes))) {
-    Index from = to;
-    int32_t group = 0;  // The row-major position within the block selects the group of batches.
-    for (int i = 0; i < blocks.size.rank(); ++i) {
-      const int32_t uncropped = to[i + 1] + blocks.crop_before[i];
-      from[i + 1] = uncropped / blocks.size[i];
-      group = group * blocks.size[i] + uncropped % blocks.size[i];
-    }
-    from[0] += group * output.dim(0);
-    CopyBytes(target, input.raw().data() + sources.OffsetOf(from) * run, run);
-    target += run;
+  if (output.elements() == 0) return {};
+  for (const Index& position : Indices(params.block)) {
+    Copy(input, output, GroupWalk(params, position, output.shape, input.shape).Reversed());
+  }
+  return {};
+}
+
+Status EvalSpaceToBatch(OpContext& node) {
+  const auto& params = node.params<BatchBlockParams>();
+  const Tensor& input = node.input(0);
+  Tensor& output = node.output(0);
+  if (output.elements() > input.elements()) {
+    ASSIGN_OR_RETURN(const Element zero, ZeroOf(output));
+    Fill(zero.bytes, output);
+  }
+  if (input.elements() == 0) return {};
+  for (const Index& position : Indices(params.block)) {
+    Copy(input, output, GroupWalk(params, position, input.shape, output.shape));
   }
   return {};
 }
@@ -68,7 +115,14 @@ extern const Operator kBatchToSpaceNd = {.code = OpCode::kBatchToSpaceNd,
                                          .inputs = {3},
                                          .types = kWholeByteTypes,
                                          .value_inputs = {1, 2},
-                                         .prepare = Prepare,
-                                         .eval = Eval};
+                                         .prepare = PrepareBatchToSpace,
+                                         .eval = EvalBatchToSpace};
+
+extern const Operator kSpaceToBatchNd = {.code = OpCode::kSpaceToBatchNd,
+                                         .inputs = {3},
+                                         .types = kWholeByteTypes,
+                                         .value_inputs = {1, 2},
+                                         .prepare = PrepareSpaceToBatch,
+                                         .eval = EvalSpaceToBatch};
 
 }  // namespace darter::ops

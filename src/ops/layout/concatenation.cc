@@ -49,7 +49,6 @@ Result<std::span<const RescaleTable*>> MakeRescaleTables(OpContext& node) {
 
 Status RequireInputsOfOneType(const OpContext& node) {
   for (int i = 0; i < node.num_inputs(); ++i) {
-    REQUIRE(node.optional_input(i) != nullptr, "input {} must not be omitted", i);
     RETURN_IF_ERROR(RequireType(node.input(i), node.input(0).type, "every input"));
   }
   return {};

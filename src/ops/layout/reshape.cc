@@ -1,4 +1,5 @@
-// RESHAPE, SQUEEZE and EXPAND_DIMS give the same elements another shape.
+// RESHAPE, SQUEEZE and EXPAND_DIMS give the same elements another shape. DENSIFY keeps the shape
+// too, because executors expand sparse constants before any operator sees them.
 
 #include <algorithm>
 
@@ -76,6 +77,10 @@ Status PrepareExpandDims(OpContext& node) {
   return SetMovedShape(node, 0, input, shape);
 }
 
+Status PrepareDensify(OpContext& node) {
+  return SetMovedShape(node, 0, node.input(0), node.input(0).shape);
+}
+
 Status Eval(OpContext& node) {
   const Tensor& input = node.input(0);
   Tensor& output = node.output(0);
@@ -109,5 +114,11 @@ extern const Operator kExpandDims = {.code = OpCode::kExpandDims,
                                      .traits = {OpTrait::kView},
                                      .prepare = PrepareExpandDims,
                                      .eval = Eval};
+
+extern const Operator kDensify = {.code = OpCode::kDensify,
+                                  .types = {DType::kFloat32, DType::kFloat16, DType::kInt8},
+                                  .traits = {OpTrait::kView},
+                                  .prepare = PrepareDensify,
+                                  .eval = Eval};
 
 }  // namespace darter::ops
