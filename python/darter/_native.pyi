@@ -5,6 +5,12 @@ from numpy.typing import ArrayLike, NDArray
 
 __version__: str
 
+def available_isas() -> list[str]:
+    """The instruction-set levels that this build has and this CPU runs, slowest first."""
+
+def supported_operators() -> dict[str, dict[str, Any]]:
+    """Per operator name: `custom`, and the `types` of input `typed_input` (None: the output)."""
+
 class Model:
     @staticmethod
     def from_file(path: bytes, /) -> Model: ...

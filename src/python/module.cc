@@ -9,6 +9,7 @@
 
 #include "base/check.h"
 #include "python/arrays.h"
+#include "python/capabilities.h"
 #include "python/details.h"
 #include "python/session.h"
 
@@ -61,6 +62,8 @@ void Define(nb::module_& module) {
   // Daemon threads and module-level objects rightly outlive the interpreter's clean-up.
   nb::set_leak_warnings(false);
   module.attr("__version__") = DARTER_VERSION;
+  module.def("available_isas", &IsaNames);
+  module.def("supported_operators", &OperatorTable);
 
   nb::class_<LoadedModel>(module, "Model")
       .def_static("from_file", &ModelFromFile)
