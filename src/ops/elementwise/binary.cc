@@ -13,6 +13,16 @@ Status PrepareBinary(OpContext& node) {
   return SetBroadcastShape(node);
 }
 
+Status EvalAnd(OpContext& node) {
+  MapBinary<uint8_t>(node, [](uint8_t a, uint8_t b) { return a != 0 && b != 0; });
+  return {};
+}
+
+Status EvalOr(OpContext& node) {
+  MapBinary<uint8_t>(node, [](uint8_t a, uint8_t b) { return (a | b) != 0; });
+  return {};
+}
+
 Status RequireNonZeroDivisor(const OpContext& node, int32_t zero_point) {
   const Tensor& divisor = node.input(1);
   using Types = TypeList<int8_t, uint8_t, int16_t, int32_t, int64_t>;

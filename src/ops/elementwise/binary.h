@@ -55,6 +55,29 @@ Status MapBinaryOf(OpContext& node, const Function function) {
   return Types::Visit(node.input(0).type, [&]<typename T>(T) { MapBinary<T>(node, function); });
 }
 
+// The same for integers of any type, where the function does not care whether they are signed.
+template <typename Function>
+Status MapBits(OpContext& node, const Function function) {
+  switch (ElementBytes(node.input(0))) {
+    case 1:
+      MapBinary<uint8_t>(node, function);
+      break;
+    case 2:
+      MapBinary<uint16_t>(node, function);
+      break;
+    case 4:
+      MapBinary<uint32_t>(node, function);
+      break;
+    default:
+      MapBinary<uint64_t>(node, function);
+  }
+  return {};
+}
+
+// The eval of LOGICAL_AND and LOGICAL_OR, which other operators become on bools.
+Status EvalAnd(OpContext& node);
+Status EvalOr(OpContext& node);
+
 // For a divisor that holds integers, which are zero at their zero point.
 Status RequireNonZeroDivisor(const OpContext& node, int32_t zero_point);
 

@@ -1,4 +1,4 @@
-// MAXIMUM, MINIMUM, FLOOR_DIV, FLOOR_MOD, POW and ATAN2. Integers are taken as they are stored.
+// FLOOR_DIV, FLOOR_MOD, POW and ATAN2. Integers are taken as they are stored.
 
 #include <cmath>
 
@@ -7,7 +7,6 @@
 namespace darter::ops {
 namespace {
 
-using Ordered = TypeList<float, Float16, BFloat16, int8_t, uint8_t, int16_t, int32_t, int64_t>;
 using Divisible = TypeList<float, Float16, BFloat16, int8_t, int16_t, int32_t, int64_t>;
 using PowTypes = TypeList<float, Float16, BFloat16, int32_t>;
 using Reals = TypeList<float, Float16, BFloat16, double>;
@@ -66,8 +65,6 @@ constexpr auto kAngle = []<typename T>(T y, T x) { return std::atan2(y, x); };
 
 }  // namespace
 
-extern const Operator kMaximum = BinaryOperator<Ordered, kLarger>(OpCode::kMaximum);
-extern const Operator kMinimum = BinaryOperator<Ordered, kSmaller>(OpCode::kMinimum);
 extern const Operator kFloorDiv =
     BinaryOperator(OpCode::kFloorDiv, Divisible::kSet, PrepareBinary, EvalDivision<kFloorQuotient>);
 extern const Operator kFloorMod = BinaryOperator(OpCode::kFloorMod, Divisible::kSet, PrepareBinary,

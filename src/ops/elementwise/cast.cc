@@ -1,7 +1,7 @@
 // CAST converts values to another type, and BITCAST reads their bytes as one.
 
 #include "ops/elementwise/convert.h"
-#include "ops/operands.h"
+#include "ops/layout/outputs.h"
 
 namespace darter::ops {
 namespace {
@@ -26,10 +26,7 @@ Status PrepareBitcast(OpContext& node) {
   const int to = BitsOf(type);
   Shape shape = input.shape;
   if (from > to) {
-    if (shape.rank() == kMaxRank) {
-      return Unsupported("the output would be past the limit of rank {}", kMaxRank);
-    }
-    shape.push_back(from / to);
+    ASSIGN_OR_RETURN(shape, InsertAxis(shape, shape.rank(), from / to));
   } else if (from < to) {
     REQUIRE(shape.rank() > 0 && shape.back() == to / from,
             "to make {} from {}, the last extent of input {} must be {}", type, input.type, shape,

@@ -10,6 +10,7 @@
 #include "ops/activation.h"
 #include "ops/elementwise/float8.h"
 #include "ops/elementwise/numbers.h"
+#include "ops/layout/strided_copy.h"
 #include "ops/operands.h"
 
 namespace darter::ops {
@@ -131,7 +132,7 @@ Status ConvertElements(const Tensor& from, Tensor& to) {
   if (from.type == DType::kComplex128 && to.type == DType::kComplex64) {
     return Load(Parts(from), 0, 2 * from.elements(), Elements<float>(to));
   }
-  if (BitsOf(to.type) < 8 && to.bytes != 0) to.raw().back() = std::byte{0};  // The padding bits.
+  ClearUnusedBits(to);
   if (kFractionalTypes.contains(from.type)) return ConvertThrough<double>(from, to);
   // Only a real can tell a large uint64 from the int64 with its bits.
   if (from.type == DType::kUInt64 && kFractionalTypes.contains(to.type)) {

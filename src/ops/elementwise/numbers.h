@@ -6,6 +6,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "base/check.h"
 #include "darter/operator.h"
 
 namespace darter::ops {
@@ -35,6 +36,23 @@ const T* Elements(const Tensor& tensor) {
 template <typename T>
 T* Elements(Tensor& tensor) {
   return static_cast<T*>(tensor.data);
+}
+
+inline Status RequireWideIndices(const Tensor& output) {
+  REQUIRE(output.type == DType::kInt32 || output.type == DType::kInt64,
+          "the output must be int32 or int64, not {}", output.type);
+  return {};
+}
+
+// Stores a position in a tensor of int16, int32 or int64 indices.
+inline void SetIndex(Tensor& indices, int64_t at, int64_t position) {
+  if (indices.type == DType::kInt32) {
+    Elements<int32_t>(indices)[at] = static_cast<int32_t>(position);
+  } else if (indices.type == DType::kInt64) {
+    Elements<int64_t>(indices)[at] = position;
+  } else {
+    Elements<int16_t>(indices)[at] = static_cast<int16_t>(position);
+  }
 }
 
 // The type in which elements of T are computed.

@@ -8,6 +8,7 @@
 #include "darter/packed_views.h"
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/unary.h"
+#include "ops/layout/strided_copy.h"
 
 namespace darter::ops {
 namespace {
@@ -79,7 +80,7 @@ Status QuantizeReals(const float* reals, Tensor& output) {
     });
   };
   if (BitsOf(output.type) < 8) {
-    if (output.bytes != 0) output.raw().back() = std::byte{0};  // The padding bits.
+    ClearUnusedBits(output);
     quantize(
         [view = SubByteView(output)](int64_t i, int32_t value) mutable { view.Set(i, value); });
     return {};

@@ -19,6 +19,14 @@ Status RequireQuantizedOperands(const OpContext& node) {
   return RequirePerTensorQuantization(node.output(0), "the output");
 }
 
+Status RequireOutputQuantization(const Tensor& output, int32_t steps, int32_t zero_point) {
+  const Quantization& actual = output.quantization;
+  REQUIRE(std::abs(double{actual.scale()} * steps - 1) <= 1e-3 && actual.zero_point() == zero_point,
+          "the output must have scale 1/{} and zero point {}, not {} and {}", steps, zero_point,
+          actual.scale(), actual.zero_point());
+  return {};
+}
+
 Status RequireSymmetricIfInt16(const Tensor& tensor, const char* role) {
   REQUIRE(tensor.type != DType::kInt16 || tensor.quantization.zero_point() == 0,
           "{} is int16, so its zero point must be 0, not {}", role,

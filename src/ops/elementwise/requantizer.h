@@ -39,6 +39,9 @@ inline int32_t StoreRounded(float steps, int32_t zero_point, Bounds<int32_t> bou
 // Checks that each operand of a unary or binary operator has one scale.
 Status RequireQuantizedOperands(const OpContext& node);
 
+// For operators that define their output's scale, as 1 / `steps`. A thousandth off is accepted.
+Status RequireOutputQuantization(const Tensor& output, int32_t steps, int32_t zero_point);
+
 // Checks that an int16 tensor has the zero point 0, on which its arithmetic relies.
 Status RequireSymmetricIfInt16(const Tensor& tensor, const char* role);
 

@@ -103,10 +103,7 @@ Status Prepare(OpContext& node) {
   RETURN_IF_ERROR(PrepareUnary(node));
   RETURN_IF_ERROR(RequireQuantizedOperands(node));
   RETURN_IF_ERROR(RequireSymmetricIfInt16(node.input(0), "the input"));
-  RETURN_IF_ERROR(RequireSymmetricIfInt16(node.output(0), "the output"));
-  const float output_scale = node.output(0).quantization.scale();
-  REQUIRE(PowerOfTwoExponent(output_scale) == -15,
-          "the scale of an int16 output must be 1/32768, not {}", output_scale);
+  RETURN_IF_ERROR(RequireOutputQuantization(node.output(0), 32768, 0));
   return node.SetParams(
       Int16Rule{InputScale::For(node.input(0).quantization.scale(), Int16Rule::kCoarsestExact)});
 }

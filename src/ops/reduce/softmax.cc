@@ -85,10 +85,7 @@ struct Int16Softmax {
 };
 
 Status PrepareInt16(OpContext& node, float beta) {
-  RETURN_IF_ERROR(RequireSymmetricIfInt16(node.output(0), "the output"));
-  const float output_scale = node.output(0).quantization.scale();
-  REQUIRE(std::abs(output_scale * 32768 - 1) <= 0.001F,
-          "the scale of an int16 output must be 1/32768, not {}", output_scale);
+  RETURN_IF_ERROR(RequireOutputQuantization(node.output(0), 32768, 0));
   const double step = std::min(node.input(0).quantization.scale() * beta, 10.0F);
   return node.SetParams(
       Int16Softmax{Multiplier::From(step / (10.0 / 65535)),
@@ -171,11 +168,8 @@ Status PrepareLogSoftmax(OpContext& node) {
   RETURN_IF_ERROR(RequireType(output, node.input(0).type, "the output"));
   if (kRealTypes.contains(output.type)) return {};
   RETURN_IF_ERROR(RequireQuantizedOperands(node));
-  const int32_t highest = StoredRange(output.type).high;
-  REQUIRE(output.quantization.scale() == 1.0F / (1 << kLogFractionBits) &&
-              output.quantization.zero_point() == highest,
-          "the output must have scale 1/16 and zero point {}, not {} and {}", highest,
-          output.quantization.scale(), output.quantization.zero_point());
+  RETURN_IF_ERROR(
+      RequireOutputQuantization(output, 1 << kLogFractionBits, StoredRange(output.type).high));
   ByteLogSoftmax params = {Exponents::For(node.input(0).quantization.scale())};
   params.exponents.Tabulate(params.exps);
   return node.SetParams(params);
