@@ -61,7 +61,7 @@ class DARTER_API Runner {
   // The tensor, or why it cannot be read.
   virtual Result<const Tensor*> Read(int32_t index) = 0;
 
-  // Takes effect at the next Allocate. Takes a tensor index, as do the next two.
+  // For an input or a variable; Allocate must follow. Takes a tensor index, as do the next two.
   virtual Status Resize(int32_t index, const Shape& shape) = 0;
   // Copies `value`, whose type and shape must be the tensor's, into an input or a variable.
   virtual Status Write(int32_t index, const Tensor& value) = 0;
@@ -93,6 +93,7 @@ class DARTER_API Interpreter {
 
   // State is variable tensors, resource variables, hash tables and what stateful operators hold.
   void ResetState();
+  void ResetVariableTensors();
   Result<std::vector<std::byte>> SaveState() const;
   Status RestoreState(std::span<const std::byte> saved);
 

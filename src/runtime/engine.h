@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "cpu/compiler.h"
+#include "darter/interpreter.h"
+#include "runtime/block_pool.h"
+#include "runtime/node_services.h"
+#include "runtime/profiler.h"
+#include "runtime/resolver.h"
+#include "runtime/state.h"
+
+namespace darter {
+
+class Frame;
+
+// What all the subgraphs of one interpreter share. Later members refer to earlier ones.
+struct Engine {
+  Engine(Model shared_model, Resolver operators, std::unique_ptr<cpu::Compiler> cpu_compiler);
+  ~Engine();
+
+  // The frame in which operators run a subgraph.
+  Result<Frame*> Callee(int32_t subgraph);
+
+  Status CheckCancelled() const {
+    if (cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
+      return {StatusCode::kCancelled, "the run was cancelled"};
+    }
+    return {};
+  }
+
+  const Model model;
+  const Resolver resolver;
+  const std::unique_ptr<cpu::Compiler> compiler;  // Null for the reference backend.
+  // Subgraphs are called between stages, when nothing here is live, so every stage uses this one.
+  Buffer arena;
+  BlockPool pool;
+  State state{pool};
+  NodeServices services{*this};
+  Profiler profiler;
+  std::atomic<bool> cancelled = false;
+  // How many more called subgraphs may infer their shapes ahead of a run.
+  int forecasts_left = 0;
+
+ private:
+  std::vector<std::unique_ptr<Frame>> callees_;
+};
+
+}  // namespace darter

@@ -1,0 +1,148 @@
+#include "runtime/frame.h"
+
+#include <algorithm>
+
+#include "base/check.h"
+#include "format/context.h"
+#include "runtime/engine.h"
+
+namespace darter {
+namespace {
+
+constexpr size_t kMaxStagesPerSegment = 16;
+
+}  // namespace
+
+Result<std::unique_ptr<Frame>> Frame::Create(Engine& engine, int32_t subgraph,
+                                             std::span<const int32_t> kept) {
+  ASSIGN_OR_RETURN(Program program, Program::Create(engine.model, engine.resolver, subgraph, kept));
+  std::unique_ptr<Frame> frame(new Frame(engine, std::move(program)));
+  RETURN_IF_ERROR(frame->FindVariables());
+  return frame;
+}
+
+Frame::Frame(Engine& engine, Program program) : engine_(engine), program_(std::move(program)) {
+  slots_.reserve(program_.tensors.size());
+  for (const ProgramTensor& tensor : program_.tensors) {
+    Slot& slot = slots_.emplace_back(Slot{tensor.info->tensor});
+    if (tensor.kind == ProgramTensor::Kind::kConstant) continue;
+    slot.data = nullptr;
+    slot.bytes = *ByteSize(slot.type, slot.shape);
+  }
+  for (const int32_t input : program_.source().inputs) inputs_.push_back(&slots_[input]);
+  for (const int32_t output : program_.source().outputs) outputs_.push_back(&slots_[output]);
+  for (const Segment& segment : program_.segments) {
+    runners_.push_back({&segment, {}, nullptr});
+    if (segment.dynamic_node < 0) continue;
+    runners_.back().node = std::make_unique<DynamicNode>(engine, program_, segment, slots_);
+  }
+}
+
+Status Frame::FindVariables() {
+  for (SlotId id = 0; id < std::ssize(slots_); ++id) {
+    const ProgramTensor& tensor = program_.tensors[id];
+    if (tensor.kind != ProgramTensor::Kind::kVariable) continue;
+    const Result<State::Cell*> cell =
+        engine_.state.VariableTensor(tensor.subgraph, tensor.index, tensor.info->tensor);
+    RETURN_IF_ERROR(
+        AtSubgraph(tensor.subgraph, AtTensor(tensor.index, *tensor.info, cell.status())));
+    variables_.push_back({id, *cell});
+  }
+  PointToVariables();
+  return {};
+}
+
+void Frame::PointToVariables() {
+  for (const auto& [id, cell] : variables_) {
+    slots_[id].shape = cell->shape;
+    slots_[id].data = cell->data;
+    slots_[id].bytes = cell->bytes;
+  }
+}
+
+Status Frame::ResizeVariable(SlotId id, const Shape& shape) {
+  Status status =
+      engine_.state.Resize(*std::ranges::find(variables_, id, &Variable::slot)->cell, shape);
+  PointToVariables();
+  return status;
+}
+
+void Frame::ResetVariables() {
+  for (const Variable& variable : variables_) State::Reset(*variable.cell);
+}
+
+Status Frame::SelectStage(SegmentRunner& runner) {
+  auto& stages = runner.stages;
+  if (!stages.empty() && stages.front()->Fits()) [[likely]] {
+    return {};
+  }
+  auto found = std::ranges::find_if(stages, [](const auto& stage) { return stage->Fits(); });
+  if (found == stages.end()) {
+    ASSIGN_OR_RETURN(std::unique_ptr<CompiledStage> stage,
+                     CompiledStage::Create(engine_, program_, *runner.segment, slots_));
+    if (stages.size() == kMaxStagesPerSegment) stages.pop_back();
+    found = stages.insert(stages.end(), std::move(stage));
+  }
+  std::rotate(stages.begin(), found, found + 1);
+  stages.front()->PublishShapes();
+  return {};
+}
+
+Result<bool> Frame::Forecast() {
+  PointToVariables();
+  bool sure = true;  // After a guess, a fault may be that of the guess. A run will tell.
+  for (SegmentRunner& runner : runners_) {
+    if (runner.segment->has_stage()) {
+      if (Status status = SelectStage(runner); !status.ok()) {
+        return sure ? Result<bool>(std::move(status)) : false;
+      }
+    }
+    if (runner.node == nullptr) break;
+    Result<bool> known = runner.node->Forecast();
+    if (!known.ok() && sure) return known;
+    if (!known.ok() || !*known) return false;
+    sure &= runner.node->forecasts_surely();
+  }
+  return true;
+}
+
+bool Frame::InferShapes() {
+  if (engine_.forecasts_left == 0) return false;
+  --engine_.forecasts_left;
+  const Result<bool> known = Forecast();
+  return known.ok() && *known;
+}
+
+void Frame::Drop(std::span<const SlotId> ids) {
+  for (const SlotId id : ids) slots_[id].Drop();
+}
+
+Status Frame::RunSegments() {
+  PointToVariables();
+  Drop(program_.unread_inputs);
+  for (SegmentRunner& runner : runners_) {
+    RETURN_IF_ERROR(engine_.CheckCancelled());
+    if (runner.segment->has_stage()) {
+      RETURN_IF_ERROR(SelectStage(runner));
+      RETURN_IF_ERROR(runner.stages.front()->Run());
+      Drop(runner.segment->dead_after_stage);
+    }
+    if (runner.node == nullptr) break;
+    RETURN_IF_ERROR(runner.node->Run());
+    if (inputs_overlap_outputs_ || runner.node->reads_variable_tensor()) {
+      RETURN_IF_ERROR(runner.node->OwnOutputs());
+    }
+    Drop(runner.segment->dead_after_node);
+  }
+  return {};
+}
+
+Status Frame::Run() {
+  Status status = RunSegments();
+  if (!status.ok()) {
+    for (Slot& slot : slots_) slot.Drop();
+  }
+  return status;
+}
+
+}  // namespace darter

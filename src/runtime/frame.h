@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "exec/services.h"
+#include "runtime/compiled_stage.h"
+#include "runtime/dynamic_node.h"
+#include "runtime/program.h"
+#include "runtime/slot.h"
+#include "runtime/state.h"
+
+namespace darter {
+
+// One subgraph in one interpreter: its tensors, and the stages compiled for the shapes it has met.
+class Frame final : public Subroutine {
+ public:
+  static Result<std::unique_ptr<Frame>> Create(Engine& engine, int32_t subgraph,
+                                               std::span<const int32_t> kept);
+
+  const Program& program() const { return program_; }
+  Slot& slot(SlotId id) { return slots_[id]; }
+  std::span<Tensor* const> inputs() const override { return inputs_; }
+  std::span<Tensor* const> outputs() const override { return outputs_; }
+
+  // Compiles as far as shapes can be told without a run, and says whether that is to the end.
+  Result<bool> Forecast();
+  bool InferShapes() override;
+  Status Run() override;
+
+  Status ResizeVariable(SlotId id, const Shape& shape);
+  void ResetVariables();
+  // Says whether memory that inputs are in may be overwritten while the frame runs.
+  void set_inputs_overlap_outputs(bool overlap) { inputs_overlap_outputs_ = overlap; }
+
+ private:
+  struct SegmentRunner {
+    const Segment* segment;
+    std::vector<std::unique_ptr<CompiledStage>> stages;  // The most recently used comes first.
+    std::unique_ptr<DynamicNode> node;
+  };
+  struct Variable {
+    SlotId slot;
+    State::Cell* cell;
+  };
+
+  Frame(Engine& engine, Program program);
+
+  Status FindVariables();
+  void PointToVariables();
+  // Brings the stage for the present shapes to the front.
+  Status SelectStage(SegmentRunner& runner);
+  Status RunSegments();
+  void Drop(std::span<const SlotId> ids);
+
+  Engine& engine_;
+  const Program program_;
+  std::vector<Slot> slots_;
+  std::vector<Tensor*> inputs_;
+  std::vector<Tensor*> outputs_;
+  std::vector<Variable> variables_;
+  std::vector<SegmentRunner> runners_;
+  bool inputs_overlap_outputs_ = false;
+};
+
+}  // namespace darter

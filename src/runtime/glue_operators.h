@@ -1,0 +1,14 @@
+#pragma once
+
+// Operators that no model names. A Program adds them.
+
+#include "darter/operator.h"
+
+namespace darter {
+
+// Passes a value into or out of an inlined subgraph.
+extern const Operator kForward;
+// Copies input 1 over input 0, a variable tensor.
+extern const Operator kWriteVariableTensor;
+
+}  // namespace darter

@@ -1,0 +1,116 @@
+#include "darter/interpreter.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/check.h"
+#include "runtime/engine.h"
+#include "runtime/entry_point.h"
+#include "runtime/model_shared.h"
+#include "runtime/saved_state.h"
+
+namespace darter {
+
+struct Interpreter::Impl : Engine {
+  using Engine::Engine;
+
+  // The tensors of a subgraph to keep.
+  std::vector<int32_t> Kept(int32_t subgraph) const {
+    if (!keep_all) return subgraph == 0 ? kept_in_main : std::vector<int32_t>();
+    std::vector<int32_t> all(model.graph().subgraphs[subgraph].tensors.size());
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
+
+  std::vector<int32_t> kept_in_main;
+  bool keep_all = false;
+  std::vector<std::unique_ptr<EntryPoint>> entry_points;
+};
+
+Result<Interpreter> Interpreter::Create(Model model, InterpreterOptions options) {
+  const Graph& graph = model.graph();
+  REQUIRE(options.threads >= 1, "the number of threads must be at least 1, not {}",
+          options.threads);
+  for (const int32_t index : options.keep_tensors) {
+    REQUIRE(index >= 0 && index < std::ssize(graph.subgraphs[0].tensors),
+            "tensor {} cannot be kept, as the main subgraph has {}", index,
+            graph.subgraphs[0].tensors.size());
+  }
+  Resolver resolver(std::move(options.operators));
+  RETURN_IF_ERROR(resolver.Check(graph));
+  std::unique_ptr<cpu::Compiler> compiler;
+  if (options.backend == Backend::kCpu) {
+    ASSIGN_OR_RETURN(compiler,
+                     cpu::Compiler::Create(options.isa, options.threads, model.shared().weights));
+  }
+  auto impl = std::make_unique<Impl>(std::move(model), std::move(resolver), std::move(compiler));
+  impl->kept_in_main = std::move(options.keep_tensors);
+  impl->keep_all = options.keep_all_tensors;
+  impl->entry_points.resize(graph.subgraphs.size());
+  Interpreter interpreter(std::move(impl));
+  RETURN_IF_ERROR(interpreter.subgraph(0).status());
+  return interpreter;
+}
+
+Interpreter::Interpreter(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Interpreter::Interpreter(Interpreter&&) noexcept = default;
+Interpreter& Interpreter::operator=(Interpreter&&) noexcept = default;
+Interpreter::~Interpreter() = default;
+
+const Model& Interpreter::model() const { return impl_->model; }
+
+Runner& Interpreter::main() { return *impl_->entry_points[0]; }
+
+Result<Runner*> Interpreter::subgraph(int32_t index) {
+  REQUIRE(index >= 0 && index < std::ssize(impl_->entry_points),
+          "subgraph {} is not one of the model's {}", index, impl_->entry_points.size());
+  std::unique_ptr<EntryPoint>& entry_point = impl_->entry_points[index];
+  if (entry_point == nullptr) {
+    ASSIGN_OR_RETURN(std::unique_ptr<Frame> frame,
+                     Frame::Create(*impl_, index, impl_->Kept(index)));
+    entry_point = std::make_unique<EntryPoint>(*impl_, std::move(frame));
+  }
+  return static_cast<Runner*>(entry_point.get());
+}
+
+Result<Runner*> Interpreter::signature(std::string_view key) {
+  const std::vector<Signature>& signatures = model().graph().signatures;
+  REQUIRE(!signatures.empty(), "the model has no signatures");
+  const auto found = key.empty() && signatures.size() == 1
+                         ? signatures.begin()
+                         : std::ranges::find(signatures, key, &Signature::key);
+  if (found != signatures.end()) return subgraph(found->subgraph);
+  std::string keys;
+  for (const Signature& signature : signatures) {
+    keys.append(keys.empty() ? "'" : ", '").append(signature.key).append("'");
+  }
+  if (key.empty()) return Invalid("a signature must be named, as the model has {}", keys);
+  return Invalid("the model has no signature '{}', only {}", key, keys);
+}
+
+void Interpreter::ResetState() { impl_->state.Reset(); }
+
+void Interpreter::ResetVariableTensors() { impl_->state.ResetVariableTensors(); }
+
+Result<std::vector<std::byte>> Interpreter::SaveState() const {
+  return EncodeState(model().graph(), impl_->state.entries());
+}
+
+Status Interpreter::RestoreState(std::span<const std::byte> saved) {
+  ASSIGN_OR_RETURN(const std::vector<State::Entry> entries, DecodeState(model().graph(), saved));
+  return impl_->state.Replace(entries);
+}
+
+void Interpreter::Cancel() { impl_->cancelled.store(true, std::memory_order_relaxed); }
+
+void Interpreter::SetProfiling(bool on) { impl_->profiler.Switch(on); }
+
+std::vector<StepProfile> Interpreter::profile() const { return impl_->profiler.Report(); }
+
+std::string_view Interpreter::isa() const {
+  return impl_->compiler == nullptr ? "reference" : impl_->compiler->isa();
+}
+
+size_t Interpreter::arena_bytes() const { return impl_->arena.size() + impl_->pool.bytes(); }
+
+}  // namespace darter

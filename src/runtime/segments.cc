@@ -1,0 +1,232 @@
+#include "runtime/segments.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "exec/node_context.h"
+#include "runtime/model_shared.h"
+
+namespace darter {
+namespace {
+
+using Kind = ProgramTensor::Kind;
+using Mode = ProgramNode::Mode;
+
+// Moments of a run: the stage of segment s is at 2s, and its dynamic node at 2s + 1.
+constexpr int32_t kNever = -1;
+constexpr int32_t kAfterRun = std::numeric_limits<int32_t>::max();
+
+std::vector<bool> FindLiveNodes(const Program& program) {
+  std::vector<bool> needed(program.tensors.size());
+  std::vector<bool> live(program.nodes.size());
+  for (const SlotId slot : program.results) needed[slot] = true;
+  for (size_t site = program.nodes.size(); site-- > 0;) {
+    const ProgramNode& node = program.nodes[site];
+    live[site] = HasSideEffects(*node.op) ||
+                 std::ranges::any_of(node.outputs, [&](SlotId slot) { return needed[slot]; });
+    for (const SlotId input : node.inputs) {
+      if (live[site] && input != kOmitted) needed[input] = true;
+    }
+  }
+  return live;
+}
+
+bool CallsSubgraphs(const ProgramNode& node) {
+  return node.op->code == OpCode::kIf || node.op->code == OpCode::kWhile ||
+         node.op->code == OpCode::kCallOnce || node.op->code == OpCode::kStablehloWhile ||
+         node.op->code == OpCode::kStablehloCase || node.op->code == OpCode::kStablehloComposite;
+}
+
+Mode ModeOf(const Program& program, const ProgramNode& node) {
+  bool foldable = !HasSideEffects(*node.op);
+  bool dynamic = node.op->traits.contains(OpTrait::kSizedInEval);
+  for (int i = 0; i < std::ssize(node.inputs); ++i) {
+    if (!node.reads(i) || program.tensors[node.inputs[i]].is_known()) continue;
+    foldable = false;
+    dynamic |= node.op->value_inputs.contains(i);
+  }
+  for (const SlotId output : node.outputs) {
+    const DType type = program.tensors[output].info->tensor.type;
+    dynamic |= HasVariableSize(type);
+    foldable &= type != DType::kVariant;
+  }
+  if (foldable) return Mode::kFolded;
+  return dynamic ? Mode::kDynamic : Mode::kStaged;
+}
+
+void MarkFolded(Program& program, const ProgramNode& node, const Resolver& resolver) {
+  // Another interpreter of the model may have other operators.
+  const bool same_everywhere =
+      !resolver.IsUsers(node.op) && std::ranges::all_of(node.inputs, [&](SlotId input) {
+        return input == kOmitted || program.tensors[input].constant_id >= 0;
+      });
+  for (const SlotId output : node.outputs) {
+    ProgramTensor& tensor = program.tensors[output];
+    tensor.kind = Kind::kFolded;
+    if (same_everywhere && !tensor.info->is_variable) {
+      tensor.constant_id = ConstantId(program.subgraph, output);
+    }
+  }
+}
+
+void AddFoldedResults(const Program& program, std::span<const SlotId> slots, Segment& segment) {
+  for (const SlotId slot : slots) {
+    if (slot != kOmitted && program.tensors[slot].kind == Kind::kFolded) {
+      segment.results.push_back(slot);
+    }
+  }
+}
+
+// Returns, for each tensor, the last moment at which its data is read.
+std::vector<int32_t> Cut(Program& program) {
+  std::vector<int32_t> last_read(program.tensors.size(), kNever);
+  program.segments.emplace_back();
+  for (int32_t site = 0; site < std::ssize(program.nodes); ++site) {
+    const ProgramNode& node = program.nodes[site];
+    if (node.mode != Mode::kStaged && node.mode != Mode::kDynamic) continue;
+    const auto stage = static_cast<int32_t>(2 * (program.segments.size() - 1));
+    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+      if (node.reads(i)) last_read[node.inputs[i]] = node.mode == Mode::kStaged ? stage : stage + 1;
+    }
+    if (node.mode == Mode::kStaged) {
+      program.segments.back().staged_nodes.push_back(site);
+    } else {
+      program.segments.back().dynamic_node = site;
+      AddFoldedResults(program, node.inputs, program.segments.back());
+      program.segments.emplace_back();
+    }
+  }
+  AddFoldedResults(program, program.results, program.segments.back());
+  for (const SlotId slot : program.results) last_read[slot] = kAfterRun;
+  return last_read;
+}
+
+void FindLifetimes(Program& program, std::span<const int32_t> last_read) {
+  const auto dies = [&](SlotId slot, int32_t moment) {
+    if (moment == kAfterRun) return;
+    Segment& segment = program.segments[moment / 2];
+    (moment % 2 == 0 ? segment.dead_after_stage : segment.dead_after_node).push_back(slot);
+  };
+  for (const SlotId input : program.source().inputs) {
+    if (program.tensors[input].kind != Kind::kInput) continue;
+    if (last_read[input] == kNever) {
+      program.unread_inputs.push_back(input);
+    } else {
+      dies(input, last_read[input]);
+    }
+  }
+  for (int32_t index = 0; index < std::ssize(program.segments); ++index) {
+    Segment& segment = program.segments[index];
+    std::ranges::sort(segment.results);
+    segment.results.erase(std::ranges::unique(segment.results).begin(), segment.results.end());
+    if (segment.dynamic_node >= 0) {
+      for (const SlotId folded : segment.results) dies(folded, 2 * index + 1);
+      for (const SlotId output : program.nodes[segment.dynamic_node].outputs) {
+        dies(output, std::max(last_read[output], 2 * index + 1));
+      }
+    }
+    for (const int32_t site : segment.staged_nodes) {
+      for (const SlotId output : program.nodes[site].outputs) {
+        if (last_read[output] <= 2 * index) continue;
+        segment.results.push_back(output);
+        dies(output, last_read[output]);
+      }
+    }
+    std::ranges::sort(segment.dead_after_stage);
+    std::ranges::sort(segment.dead_after_node);
+  }
+}
+
+// Finds each READ_VARIABLE whose result passes through DYNAMIC_UPDATE_SLICE nodes alone and is then
+// assigned to the same variable, with no other use of that variable between.
+class VariableUpdates {
+ public:
+  explicit VariableUpdates(Program& program)
+      : program_(program), last_reader_(program.tensors.size(), kNever) {
+    for (int32_t site = 0; site < std::ssize(program.nodes); ++site) {
+      for (const SlotId input : program.nodes[site].inputs) {
+        if (input != kOmitted) last_reader_[input] = site;
+      }
+    }
+  }
+
+  void Mark() {
+    for (int32_t site = 0; site < std::ssize(program_.nodes); ++site) {
+      if (Is(site, OpCode::kAssignVariable) && program_.nodes[site].inputs.size() == 2) {
+        MarkSourceOf(site);
+      }
+    }
+  }
+
+ private:
+  // Bounds the search, which would otherwise be quadratic.
+  static constexpr int32_t kMaxDistance = 4096;
+
+  bool Is(int32_t site, OpCode code) const {
+    return site >= 0 && program_.nodes[site].op->code == code &&
+           !program_.nodes[site].inputs.empty();
+  }
+  int32_t Producer(SlotId slot) const {
+    return slot == kOmitted ? -1 : program_.tensors[slot].producer;
+  }
+
+  enum class Match : uint8_t { kSame, kDifferent, kUnknown };
+  Match Compare(SlotId a, SlotId b) const {
+    if (a == b) return Match::kSame;
+    VarHandleOptions names[2];
+    for (int i = 0; i < 2; ++i) {
+      const int32_t site = Producer(i == 0 ? a : b);
+      if (site < 0 || program_.nodes[site].op->code != OpCode::kVarHandle) return Match::kUnknown;
+      names[i] = program_.nodes[site].source->options.as<VarHandleOptions>();
+    }
+    return names[0].container == names[1].container && names[0].shared_name == names[1].shared_name
+               ? Match::kSame
+               : Match::kDifferent;
+  }
+
+  bool MayUse(const ProgramNode& node, SlotId handle) const {
+    return CallsSubgraphs(node) || std::ranges::any_of(node.inputs, [&](SlotId input) {
+             return input != kOmitted &&
+                    program_.tensors[input].info->tensor.type == DType::kResource &&
+                    Compare(input, handle) != Match::kDifferent;
+           });
+  }
+
+  void MarkSourceOf(int32_t assign) {
+    const SlotId handle = program_.nodes[assign].inputs[0];
+    int32_t source = Producer(program_.nodes[assign].inputs[1]);
+    if (!Is(source, OpCode::kDynamicUpdateSlice)) return;
+    while (Is(source, OpCode::kDynamicUpdateSlice) && assign - source <= kMaxDistance) {
+      const SlotId operand = program_.nodes[source].inputs[0];
+      if (operand == kOmitted || last_reader_[operand] != source) return;
+      source = Producer(operand);
+    }
+    if (!Is(source, OpCode::kReadVariable) || assign - source > kMaxDistance ||
+        Compare(program_.nodes[source].inputs[0], handle) != Match::kSame) {
+      return;
+    }
+    for (int32_t site = source + 1; site < assign; ++site) {
+      if (MayUse(program_.nodes[site], handle)) return;
+    }
+    program_.nodes[source].lends_variable = true;
+  }
+
+  Program& program_;
+  std::vector<int32_t> last_reader_;
+};
+
+}  // namespace
+
+void CutIntoSegments(Program& program, const Resolver& resolver) {
+  const std::vector<bool> live = FindLiveNodes(program);
+  for (size_t site = 0; site < program.nodes.size(); ++site) {
+    if (!live[site]) continue;
+    ProgramNode& node = program.nodes[site];
+    node.mode = ModeOf(program, node);
+    if (node.mode == Mode::kFolded) MarkFolded(program, node, resolver);
+  }
+  FindLifetimes(program, Cut(program));
+  VariableUpdates(program).Mark();
+}
+
+}  // namespace darter
