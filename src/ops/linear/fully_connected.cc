@@ -26,11 +26,8 @@ Result<Layout> LayoutOf(const OpContext& node, WeightsFormat format) {
             "shuffled weights {} must be whole tiles of 4 by 16", weights.shape);
     return Layout::kShuffled;
   }
-  const int32_t block_size = weights.quantization.blocks.block_size;
-  if (block_size == 0) return Layout::kRows;
+  if (weights.quantization.blocks.block_size == 0) return Layout::kRows;
   REQUIRE(weights.type != DType::kFloat32, "float32 weights cannot have scales per block");
-  REQUIRE(block_size > 0 && weights.dim(1) % block_size == 0,
-          "block size {} must divide the rows of weights {}", block_size, weights.shape);
   return Layout::kBlockScaled;
 }
 
@@ -83,14 +80,9 @@ Status Prepare(OpContext& node) {
 }
 
 float BlockScale(const BlockQuantization& blocks, int64_t block) {
-  switch (blocks.scale_type) {
-    case DType::kFloat16:
-      return static_cast<float>(static_cast<const Float16*>(blocks.scales)[block]);
-    case DType::kBFloat16:
-      return static_cast<float>(static_cast<const BFloat16*>(blocks.scales)[block]);
-    default:
-      return static_cast<const float*>(blocks.scales)[block];
-  }
+  return blocks.scale_type == DType::kFloat16
+             ? static_cast<float>(static_cast<const Float16*>(blocks.scales)[block])
+             : static_cast<const float*>(blocks.scales)[block];
 }
 
 template <typename P>

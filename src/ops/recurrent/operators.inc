@@ -1,0 +1,7 @@
+DARTER_OPERATOR(kBidirectionalSequenceLstm)
+DARTER_OPERATOR(kBidirectionalSequenceRnn)
+DARTER_OPERATOR(kLstm)
+DARTER_OPERATOR(kRnn)
+DARTER_OPERATOR(kSvdf)
+DARTER_OPERATOR(kUnidirectionalSequenceLstm)
+DARTER_OPERATOR(kUnidirectionalSequenceRnn)

@@ -1,0 +1,71 @@
+#pragma once
+
+// What the forms of the LSTM share. One step is
+//
+//   gate   = sigmoid(weights . input + recurrent . state + peephole * cell + bias)
+//   cell   = clip(forget gate * cell + input gate * activation(the same sum for the cell "gate"))
+//   state  = clip(projection . (output gate * activation(cell)) + projection bias)
+//
+// With layer normalization a sum is normalized and scaled before its bias is added. With no input
+// gate, one minus the forget gate stands in for it. The output gate peeps at the new cell.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "darter/operator.h"
+#include "ops/recurrent/matrices.h"
+#include "ops/recurrent/sequence.h"
+
+namespace darter::ops {
+
+// In the order of the node's inputs.
+enum GateName : uint8_t { kInputGate, kForgetGate, kCellGate, kOutputGate, kNumGates };
+
+// Positions among the node's inputs, or kAbsent.
+struct LstmGate {
+  int weights = kAbsent;
+  int aux_weights = kAbsent;
+  int recurrent_weights = kAbsent;
+  int peephole = kAbsent;
+  int norm = kAbsent;
+  int bias = kAbsent;
+};
+
+// One direction. Its Pass has the width of the state.
+struct LstmCell {
+  LstmGate gates[kNumGates];
+  int projection = kAbsent;
+  int projection_bias = kAbsent;
+  int state = kAbsent;
+  int cell_state = kAbsent;
+  int32_t units = 0;
+
+  bool has_input_gate() const { return gates[kInputGate].weights != kAbsent; }
+  int first_gate() const { return has_input_gate() ? kInputGate : kForgetGate; }
+};
+
+struct IntegerLstmScales;
+
+struct LstmParams {
+  Sequence sequence;
+  LstmCell cells[2];
+  Activation activation = Activation::kNone;
+  float cell_clip = 0;  // Clips apply when positive.
+  float projection_clip = 0;
+  bool asymmetric = false;
+  const IntegerLstmScales* integer = nullptr;  // Null for a float input.
+};
+
+// Each prepare gets operands whose shapes are checked, checks their types, and sets the parameters
+// and the scratch.
+Status PrepareFloatLstm(OpContext& node, const LstmParams& params);
+void RunFloatLstm(const OpContext& node, const Matrices& matrices);
+Status PrepareIntegerLstm(OpContext& node, LstmParams params);
+void RunIntegerLstm(const OpContext& node, const Matrices& matrices);
+
+// LSTM's basic kernel, which has other operands and no LstmParams.
+Status PrepareBasicLstm(OpContext& node);
+void RunBasicLstm(const OpContext& node);
+
+}  // namespace darter::ops

@@ -1,0 +1,51 @@
+#include "ops/recurrent/real_weights.h"
+
+#include "ops/linear/arithmetic.h"
+#include "ops/operands.h"
+
+namespace darter::ops {
+
+Status RequireRealWeights(const Tensor& weights, const Shape& shape, const char* role) {
+  RETURN_IF_ERROR(RequireShape(weights, shape, role));
+  if (weights.type == DType::kFloat32) return {};
+  REQUIRE(weights.type == DType::kInt8 || weights.type == DType::kUInt8,
+          "{} must be float32, int8 or uint8, not {}", role, weights.type);
+  return RequireWeightScales(weights, 0);
+}
+
+RealProducts::RealProducts(Workspace& workspace, const OpContext& node, const Matrices& matrices,
+                           int32_t extent, bool asymmetric)
+    : node_(node),
+      matrices_(matrices),
+      asymmetric_(asymmetric),
+      float_sums_(workspace.Take<float>(extent)),
+      integer_sums_(workspace.Take<uint32_t>(extent)),
+      quantized_(workspace.Take<int8_t>(extent)) {}
+
+void RealProducts::SetVector(std::span<const float> vector) {
+  vector_ = vector;
+  quantization_.reset();
+}
+
+void RealProducts::AddTo(int weights, std::span<float> sums) {
+  const Tensor& tensor = node_.input(weights);
+  const int64_t rows = std::ssize(sums);
+  if (tensor.rank() == 1) {
+    for (int64_t i = 0; i < rows; ++i) sums[i] += RealWeight(tensor, i, i) * vector_[i];
+    return;
+  }
+  if (tensor.type == DType::kFloat32) {
+    matrices_.Multiply(weights, vector_, float_sums_.first(rows));
+    for (int64_t i = 0; i < rows; ++i) sums[i] += float_sums_[i];
+    return;
+  }
+  if (!quantization_) quantization_ = QuantizeDynamically(vector_, asymmetric_, quantized_.data());
+  matrices_.Multiply(weights, quantized_.first(vector_.size()), quantization_->zero_point,
+                     integer_sums_.first(rows));
+  for (int64_t i = 0; i < rows; ++i) {
+    const float scale = quantization_->scale * tensor.quantization.scale(i);
+    sums[i] += static_cast<float>(static_cast<int32_t>(integer_sums_[i])) * scale;
+  }
+}
+
+}  // namespace darter::ops
