@@ -3,14 +3,13 @@
 import ctypes
 import enum
 import functools
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from darter import _native
+from darter import _arguments, _native
 
 __all__ = ["Interpreter", "OpResolverType", "SignatureRunner", "load_delegate"]
 
@@ -35,8 +34,8 @@ class Interpreter(_native.Session):
 
     def __init__(
         self,
-        model_path: str | os.PathLike[str] | None = None,
-        model_content: bytes | bytearray | memoryview | None = None,
+        model_path: _arguments.Path | None = None,
+        model_content: _arguments.Content | None = None,
         experimental_delegates: Sequence[object] | None = None,
         num_threads: int | None = None,
         experimental_op_resolver_type: OpResolverType = OpResolverType.AUTO,
@@ -51,24 +50,18 @@ class Interpreter(_native.Session):
     ) -> None:
         if not isinstance(experimental_op_resolver_type, OpResolverType):
             raise ValueError(f"{experimental_op_resolver_type!r} is not a darter.OpResolverType")
-        if num_threads is not None and (not isinstance(num_threads, int) or num_threads < 1):
-            raise ValueError(f"num_threads must be an int of at least 1, not {num_threads!r}")
         if experimental_delegates:
             raise RuntimeError("Darter does not run delegates")
-        if model_path and model_content:
-            raise ValueError("give model_path or model_content, not both")
-        if model_path:
-            model = _native.Model.from_file(os.fsencode(model_path))
-        elif isinstance(model_content, bytes):
-            model = _native.Model.from_bytes(model_content)
-        elif model_content is not None:  # It could change later, so it is copied.
-            model = _native.Model.from_bytes(memoryview(model_content).tobytes())
+        if model_path and not model_content:
+            model = _arguments.model_from_path(model_path)
+        elif model_content is not None and not model_path:
+            model = _arguments.model_from_content(model_content)
         else:
-            raise ValueError("give model_path or model_content")
+            raise ValueError("give exactly one of model_path and model_content")
         super().__init__(
             model,
             experimental_op_resolver_type is OpResolverType.BUILTIN_REF,
-            int(num_threads or 1),
+            _arguments.thread_count(num_threads),
             list(keep_tensors),
             bool(experimental_preserve_all_tensors),
         )

@@ -4,10 +4,12 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
 #include "base/check.h"
+#include "ops/table.h"
 #include "python/arrays.h"
 #include "python/capabilities.h"
 #include "python/details.h"
@@ -28,9 +30,22 @@ LoadedModel ModelFromBytes(const nb::bytes& content) {
   return {.content = content, .model = ValueOrRaise(PyExc_ValueError, Model::FromBytes(bytes))};
 }
 
-nb::bytes ContentOf(const LoadedModel& loaded) {
-  const std::span<const std::byte> file = loaded.model.graph().file;
+nb::bytes Serialize(const LoadedModel& loaded) {
+  const std::vector<std::byte> file =
+      ValueOrRaise(PyExc_ValueError, WriteTflite(loaded.model.graph()));
   return nb::bytes(file.data(), file.size());
+}
+
+// Whether a run can depend on those before it.
+bool HasState(const LoadedModel& loaded) {
+  const auto has_side_effects = [](const Node& node) {
+    const Operator* const op = ops::FindOperator(node.code, node.custom_name);
+    return op != nullptr && op->traits.contains(OpTrait::kSideEffects);
+  };
+  return std::ranges::any_of(loaded.model.graph().subgraphs, [&](const Subgraph& subgraph) {
+    return std::ranges::any_of(subgraph.tensors, &TensorInfo::is_variable) ||
+           std::ranges::any_of(subgraph.nodes, has_side_effects);
+  });
 }
 
 void Construct(Session* session, const LoadedModel& model, bool reference, int threads,
@@ -68,7 +83,7 @@ void Define(nb::module_& module) {
   nb::class_<LoadedModel>(module, "Model")
       .def_static("from_file", &ModelFromFile)
       .def_static("from_bytes", &ModelFromBytes)
-      .def("content", &ContentOf);
+      .def("serialize", &Serialize).def("has_state", &HasState);
 
   const PyType_Slot lease_slots[] = {
       {Py_bf_getbuffer, reinterpret_cast<void*>(&Session::Lease::GetBuffer)},
