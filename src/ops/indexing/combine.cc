@@ -3,13 +3,14 @@
 #include <cassert>
 #include <type_traits>
 
+#include "ops/elementwise/numbers.h"
 #include "ops/operands.h"
 
 namespace darter::ops {
 namespace {
 
 using Types = TypeList<float, Float16, BFloat16, double, int8_t, int16_t, int32_t, int64_t, uint8_t,
-                       uint16_t, uint32_t, uint64_t, bool>;
+                       uint16_t, uint32_t, uint64_t>;
 
 template <Combination kHow, typename T>
 T Combine(T a, T b) {
@@ -19,12 +20,9 @@ T Combine(T a, T b) {
   } else if constexpr (std::is_class_v<T>) {
     return T(Combine<kHow>(static_cast<float>(a), static_cast<float>(b)));
   } else if constexpr (kHow == kAdd || kHow == kMultiply) {
-    using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
-    const auto x = static_cast<Wrapping>(a);
-    const auto y = static_cast<Wrapping>(b);
-    return static_cast<T>(kHow == kAdd ? x + y : x * y);
+    return kHow == kAdd ? kPlus(a, b) : kTimes(a, b);
   } else if constexpr (kHow == kMinimum || kHow == kMaximum) {
-    return (kHow == kMinimum ? b < a : b > a) || b != b ? b : a;
+    return kHow == kMinimum ? kSmaller(a, b) : kLarger(a, b);
   } else {
     return static_cast<T>(kHow == kAll ? a != 0 && b != 0 : a != 0 || b != 0);
   }
@@ -44,8 +42,14 @@ void CombineRun(const void* from, int64_t from_offset, void* to, int64_t to_offs
 
 Accumulator::Accumulator(Combination combination, const Tensor& from, Tensor& to)
     : from_(from.data), to_(to.data) {
-  [[maybe_unused]] const Status status = Types::Visit(to.type, [&]<typename T>(T /*tag*/) {
-    using enum Combination;
+  using enum Combination;
+  DType stored = to.type;
+  if (stored == DType::kBool) {
+    stored = DType::kUInt8;
+    if (combination == kAdd || combination == kMaximum) combination = kAny;
+    if (combination == kMultiply || combination == kMinimum) combination = kAll;
+  }
+  [[maybe_unused]] const Status status = Types::Visit(stored, [&]<typename T>(T /*tag*/) {
     static constexpr decltype(run_) kRuns[] = {CombineRun<kKeep, T>,    CombineRun<kReplace, T>,
                                                CombineRun<kAdd, T>,     CombineRun<kMultiply, T>,
                                                CombineRun<kMinimum, T>, CombineRun<kMaximum, T>,

@@ -5,6 +5,7 @@
 #include <bit>
 #include <type_traits>
 
+#include "ops/elementwise/numbers.h"
 #include "ops/operands.h"
 
 namespace darter::ops {
@@ -21,7 +22,7 @@ struct Entry {
 template <typename T>
 int64_t KeyOf(T value, int32_t position) {
   if constexpr (std::is_floating_point_v<T>) {
-    if (value != value) return int64_t{-1} - position;
+    if (IsNan(value)) return int64_t{-1} - position;
     return value == 0 ? 0 : std::bit_cast<uint32_t>(value);
   } else {
     return value;
@@ -32,8 +33,7 @@ Status Prepare(OpContext& node) {
   const Tensor& input = node.input(0);
   RETURN_IF_ERROR(RequireRank(input, 1, "the input"));
   RETURN_IF_ERROR(RequireType(node.output(0), input.type, "the output"));
-  REQUIRE(PlaceTypes::kSet.contains(node.output(1).type),
-          "the indices must be int32 or int64, not {}", node.output(1).type);
+  RETURN_IF_ERROR(RequireWideIndices(node.output(1)));
   return node.RequestScratch(input.elements() * (sizeof(Entry) + sizeof(int32_t)));
 }
 

@@ -5,13 +5,14 @@
 #include <cmath>
 
 #include "ops/activation.h"
+#include "ops/elementwise/numbers.h"
 #include "ops/layout/outputs.h"
 
 namespace darter::ops {
 namespace {
 
 bool NeedsRescaling(const Tensor& input, const Tensor& output) {
-  return (input.type == DType::kUInt8 || input.type == DType::kInt8) &&
+  return kByteTypes.contains(input.type) &&
          (input.quantization.scale() != output.quantization.scale() ||
           input.quantization.zero_point() != output.quantization.zero_point());
 }

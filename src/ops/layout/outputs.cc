@@ -4,12 +4,17 @@
 #include <cstring>
 
 #include "ops/activation.h"
+#include "ops/elementwise/numbers.h"
 
 namespace darter::ops {
 
-Status SetMovedShape(OpContext& node, int output, const Tensor& source, const Shape& shape) {
-  RETURN_IF_ERROR(RequireType(node.output(output), source.type, "the output"));
+Status SetOutput(OpContext& node, int output, DType type, const Shape& shape) {
+  RETURN_IF_ERROR(RequireType(node.output(output), type, "the output"));
   return node.SetShape(output, shape);
+}
+
+Status SetMovedShape(OpContext& node, int output, const Tensor& source, const Shape& shape) {
+  return SetOutput(node, output, source.type, shape);
 }
 
 Status CopyToOutput(OpContext& node, const Tensor& source, const Walk& walk) {
@@ -24,7 +29,6 @@ Status CopyToOutput(OpContext& node, const Tensor& source, const Walk& walk) {
 }
 
 Result<Element> ZeroOf(const Tensor& tensor) {
-  constexpr TypeSet kQuantizedTypes = {DType::kInt8, DType::kUInt8, DType::kInt16};
   Element zero;
   if (!kQuantizedTypes.contains(tensor.type)) return zero;
   const int32_t zero_point = tensor.quantization.zero_point();

@@ -1,6 +1,6 @@
 #pragma once
 
-// Shaping and writing the outputs of operators that only move elements, strings included.
+// Shaping outputs, and writing those of operators that only move elements, strings included.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,7 +15,8 @@ namespace darter::ops {
 inline constexpr TypeSet kFixedSizeTypes = kWholeByteTypes | TypeSet{DType::kInt4};
 inline constexpr TypeSet kMovableTypes = kFixedSizeTypes | TypeSet{DType::kString};
 
-// Sets the shape of an output, which must have the type of `source`.
+// Sets the shape of an output, which must have that type, or the type of `source`.
+Status SetOutput(OpContext& node, int output, DType type, const Shape& shape);
 Status SetMovedShape(OpContext& node, int output, const Tensor& source, const Shape& shape);
 
 // Writes output 0 by a walk that visits its elements in order.

@@ -2,6 +2,8 @@
 
 #include "ops/layout/pad.h"
 
+#include "ops/elementwise/numbers.h"
+
 namespace darter::ops {
 namespace {
 
@@ -32,7 +34,6 @@ Status PreparePad(OpContext& node) {
   ASSIGN_OR_RETURN(params.zero, ZeroOf(output));
   if (const Tensor* value = node.optional_input(2); value != nullptr) {
     RETURN_IF_ERROR(RequireScalar(*value, output.type, "the padding value"));
-    constexpr TypeSet kQuantizedTypes = {DType::kInt8, DType::kUInt8, DType::kInt16};
     REQUIRE(!kQuantizedTypes.contains(output.type) ||
                 (value->quantization.scale() == output.quantization.scale() &&
                  value->quantization.zero_point() == output.quantization.zero_point()),

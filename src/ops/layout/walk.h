@@ -37,6 +37,10 @@ class Walk {
   Loop Remove(int position);
   Loop RemoveInnermost() { return Remove(depth_ - 1); }
 
+  void MoveTo(int64_t from_offset, int64_t to_offset) {
+    from_ = from_offset;
+    to_ = to_offset;
+  }
   // The walk that moves the same elements back.
   Walk Reversed() const;
 

@@ -1,0 +1,6 @@
+DARTER_OPERATOR(kReduceWindow)
+DARTER_OPERATOR(kStablehloGather)
+DARTER_OPERATOR(kStablehloPad)
+DARTER_OPERATOR(kStablehloReduceWindow)
+DARTER_OPERATOR(kStablehloRngBitGenerator)
+DARTER_OPERATOR(kStablehloScatter)

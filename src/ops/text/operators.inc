@@ -1,0 +1,2 @@
+DARTER_OPERATOR(kLshProjection)
+DARTER_OPERATOR(kSkipGram)
