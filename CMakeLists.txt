@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(darter VERSION 0.1.0 LANGUAGES CXX)
 
+option(DARTER_BUILD_CLI "Build the darter command" ON)
 option(DARTER_BUILD_TESTS "Build the C++ tests" OFF)
 option(DARTER_BUILD_PYTHON "Build the Python package" OFF)
+option(DARTER_BUNDLE_LIBRARIES "Install the command with its libraries from .toolchain/" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -39,6 +41,21 @@ target_link_libraries(darter_internal PUBLIC Threads::Threads fmt::fmt-header-on
 darter_add_layers(base ops format plan exec graph stage runtime)
 include(cmake/cpu.cmake)
 
+add_library(darter SHARED cmake/exports.map)
+set_target_properties(darter PROPERTIES
+  LINKER_LANGUAGE CXX
+  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(darter INTERFACE cxx_std_20)
+target_include_directories(darter INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(darter PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,darter_internal>)
+target_link_options(darter PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+add_library(darter::darter ALIAS darter)
+
+if(DARTER_BUILD_CLI)
+  add_subdirectory(src/cli)
+endif()
+
 if(DARTER_BUILD_PYTHON)
   include(cmake/python.cmake)
 endif()
@@ -47,3 +64,5 @@ if(DARTER_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/install.cmake)

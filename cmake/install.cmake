@@ -1,0 +1,45 @@
+# What a prefix, the archive and the wheel receive. The wheel takes only the `python` component.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+install(FILES $<TARGET_FILE:darter_internal> TYPE LIB RENAME libdarter.a COMPONENT native)
+install(TARGETS darter EXPORT darterTargets COMPONENT native
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE COMPONENT native)
+install(FILES LICENSE TYPE DOC COMPONENT native)
+
+set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/darter)
+write_basic_package_version_file(darterConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT darterTargets NAMESPACE darter:: DESTINATION ${config_dir} COMPONENT native)
+install(FILES cmake/darterConfig.cmake ${PROJECT_BINARY_DIR}/darterConfigVersion.cmake
+  DESTINATION ${config_dir} COMPONENT native)
+
+# Puts the command in `bin_dir`. What is bundled with it goes under `prefix`, which has that folder.
+function(darter_install_cli component bin_dir prefix)
+  install(TARGETS darter_cli RUNTIME_DEPENDENCY_SET ${component}_libraries
+    DESTINATION ${bin_dir} COMPONENT ${component})
+  if(NOT DARTER_BUNDLE_LIBRARIES)
+    return()
+  endif()
+  set_target_properties(darter_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib/darter)
+  install(RUNTIME_DEPENDENCY_SET ${component}_libraries
+    PRE_INCLUDE_REGEXES "^lib(jpeg|miniz|png16|z)\\." PRE_EXCLUDE_REGEXES .
+    DESTINATION ${prefix}/lib/darter COMPONENT ${component})
+  foreach(package cli11 fmt libhwy libjpeg-turbo libpng miniz nlohmann_json zlib)
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/.toolchain/share/licenses/${package}
+      DESTINATION ${prefix}/${CMAKE_INSTALL_DOCDIR}/third-party COMPONENT ${component})
+  endforeach()
+endfunction()
+
+if(DARTER_BUILD_CLI)
+  darter_install_cli(native ${CMAKE_INSTALL_BINDIR} .)
+  if(SKBUILD)
+    darter_install_cli(python ${SKBUILD_SCRIPTS_DIR} ${SKBUILD_DATA_DIR})
+  endif()
+endif()
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME darter-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} darter native /)
+include(CPack)

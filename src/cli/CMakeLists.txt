@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(miniz REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(darter_cli ${sources})
+set_target_properties(darter_cli PROPERTIES
+  OUTPUT_NAME darter RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_link_libraries(darter_cli PRIVATE
+  darter_internal CLI11::CLI11 JPEG::JPEG miniz::miniz nlohmann_json::nlohmann_json PNG::PNG)
+set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS DARTER_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,54 @@
+#pragma once
+
+// Turns the contents of a file into what an input of the model takes.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cli/array.h"
+#include "cli/commands.h"
+#include "cli/files/image.h"
+#include "cli/files/wav.h"
+#include "cli/metadata.h"
+#include "cli/session.h"
+
+namespace darter::cli {
+
+// An image as it was read, and as the model saw it.
+struct Picture {
+  Image original;
+  int32_t height = 0;
+  int32_t width = 0;
+  bool channels_first = false;
+};
+
+struct Feed {
+  // With several windows, the shape is that of one and the bytes are those of all.
+  Array values{};
+  int64_t windows = 1;
+  int64_t hop_bytes = 0;
+  std::optional<Picture> picture{};
+  std::string note{};  // What the user should know was done to the file.
+
+  Tensor Window(int64_t number) const;
+};
+
+struct InputSpec {
+  const Port& port;
+  const PortMetadata& metadata;
+  const InputOptions& options;
+
+  const Tensor& tensor() const { return port.declared->tensor; }
+  // "input 'x' takes uint8 [1, 8]"
+  std::string Takes() const;
+};
+
+Result<Feed> FeedImage(Image image, const InputSpec& input);
+Result<Feed> FeedSound(const Sound& sound, const InputSpec& input);
+Result<Feed> FeedArray(Array array, const InputSpec& input);
+
+// Goes by the file's contents, but for .raw and .bin files, which are the tensor's bytes.
+Result<Feed> FeedFile(const std::string& path, const InputSpec& input);
+
+}  // namespace darter::cli

@@ -1,0 +1,23 @@
+#include "cli/text.h"
+
+#include <algorithm>
+
+namespace darter::cli {
+
+std::string_view Trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
+}
+
+std::vector<std::string_view> Split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    pieces.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(text.size(), pieces.back().size() + 1));
+  }
+  return pieces;
+}
+
+}  // namespace darter::cli
