@@ -1,0 +1,71 @@
+# Each target installs the tools it needs under .toolchain/. See docs/building.md.
+
+PRESET ?= release
+# Passed to pytest: make test TESTS='tests/cli -k labels'
+TESTS ?=
+
+BUILD := build/$(PRESET)
+TOOLS := $(CURDIR)/.toolchain
+MACHINE := $(shell uname -m)
+BOOTSTRAP := python3 tools/bootstrap.py
+PYTEST := python -m pytest -o 'pythonpath=tests $(BUILD)/python'
+SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.cc' '*.c' '*.h')
+
+export PATH := $(TOOLS)/bin:$(PATH)
+export DARTER_BUILD := $(CURDIR)/$(BUILD)
+# Lets the cache serve every clone and every folder under build/.
+export CCACHE_BASEDIR := $(CURDIR)
+
+.PHONY: build configure demo test conformance lint format dist clean
+.NOTPARALLEL:
+
+build: configure
+	cmake --build $(BUILD)
+
+configure:
+	@$(BOOTSTRAP) build
+	@cmake --preset $(PRESET) --log-level=WARNING
+
+demo: configure
+	cmake --build $(BUILD) --target darter_cli
+	$(BUILD)/bin/darter run examples/demo/shapes.tflite examples/demo/triangle.png \
+	  --labels examples/demo/labels.txt
+	$(BUILD)/bin/darter bench examples/demo/shapes.tflite
+
+test: build
+	@$(BOOTSTRAP) build test
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+	$(PYTEST) $(TESTS)
+
+conformance: build
+	@$(BOOTSTRAP) build test
+	$(PYTEST) tests/conformance --long
+
+lint: configure
+	@$(BOOTSTRAP) build test lint
+	@clang-format --dry-run --Werror $(SOURCES)
+	ruff format --check
+	ruff check
+	mypy
+	run-clang-tidy -quiet -p $(BUILD) '^$(CURDIR)/(src|tests|examples)/'
+
+format:
+	@$(BOOTSTRAP) build lint
+	@clang-format -i $(SOURCES)
+	ruff check --fix-only
+	ruff format
+
+# Without its default configuration, the compiler records no path to .toolchain/ in the binaries.
+dist: export LDFLAGS := --no-default-config --sysroot=$(TOOLS)/$(MACHINE)-conda-linux-gnu/sysroot \
+  -static-libstdc++ -static-libgcc -Wl,--exclude-libs,libstdc++.a -s
+dist:
+	@$(BOOTSTRAP) build dist
+	rm -rf dist
+	python -m pip wheel . --quiet --no-build-isolation --no-deps --wheel-dir dist \
+	  -C build-dir=build/dist -C cmake.args=--preset=dist
+	python -m wheel tags --remove --platform-tag manylinux_2_28_$(MACHINE) dist/*.whl
+	cpack --config build/dist/CPackConfig.cmake -B build/dist/package
+	mv build/dist/package/darter-*.tar.gz dist/
+
+clean:
+	rm -rf build dist
