@@ -53,7 +53,7 @@ Result<MappedFile> MapFileBeside(const std::string& neighbor, std::string_view n
   std::error_code error;
   const fs::path folder = fs::canonical((fs::path(".") / neighbor).parent_path(), error);
   if (error) return CannotOpen(neighbor, error.message());
-  const fs::path target = fs::weakly_canonical(folder / name, error);
+  const fs::path target = fs::canonical(folder / name, error);
   if (error) return CannotOpen(name, error.message());
   REQUIRE(std::ranges::mismatch(folder, target).in1 == folder.end(),
           "the weight file '{}' is outside the model's folder", name);

@@ -69,6 +69,12 @@ Status ReadBlockwise(Source& source, const FlatTable& table, const std::vector<T
   info.tensor.quantization.blocks = {.block_size = table.Scalar<int32_t>(kBlockSize),
                                      .scale_type = scales->type,
                                      .scales = scales->data};
+  if (const auto shape = source.Array<int32_t>(table, kBlockShape); !shape.empty()) {
+    if (std::ranges::count(shape.first(shape.size() - 1), 1) != std::ssize(shape) - 1) {
+      return Unsupported("blocks must lie along the last axis, but have shape {}", shape);
+    }
+    info.tensor.quantization.blocks.block_size = shape.back();
+  }
   if (const auto index = table.Scalar<int32_t>(kZeroPoints); index > 0) {
     ASSIGN_OR_RETURN(const Tensor* zero_points, ConstantAt(tensors, index));
     if (source.Spend(zero_points->bytes) &&

@@ -72,6 +72,10 @@ enum Slot : uint8_t {
 };
 }
 
+namespace fully_connected {
+enum Slot : uint8_t { kQuantizationSpec = 5 };
+}
+
 namespace buffer {
 enum Slot : uint8_t { kData, kOffset, kSize };
 }
@@ -90,7 +94,7 @@ enum Details : uint8_t { kAffine, kCustom, kBlockwise };
 }  // namespace quantization
 
 namespace blockwise {
-enum Slot : uint8_t { kScales, kZeroPoints, kBlockSize };
+enum Slot : uint8_t { kScales, kZeroPoints, kBlockSize, kBlockShape };
 }
 
 namespace sparsity {
