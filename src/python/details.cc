@@ -1,6 +1,5 @@
 #include "python/details.h"
 
-#include <algorithm>
 #include <vector>
 
 #include "python/arrays.h"
@@ -12,11 +11,17 @@ nb::object IntArray(std::span<const int32_t> values) { return CopyToArray(values
 
 nb::object ScalarType(DType type) { return NumPyType(type).attr("type"); }
 
-nb::dict QuantizationDetails(const Quantization& quantization) {
+nb::object BlockScales(const Subgraph& subgraph, const TensorInfo& info) {
+  return CopyToArray(subgraph.tensors[info.block_scales].tensor).attr("ravel")();
+}
+
+nb::dict QuantizationDetails(const Subgraph& subgraph, const TensorInfo& info) {
+  const Quantization& quantization = info.tensor.quantization;
   const std::vector<int32_t> zero_points(quantization.zero_points.begin(),
                                          quantization.zero_points.end());
   nb::dict details;
-  details["scales"] = CopyToArray(quantization.scales);
+  details["scales"] = info.block_scales == kOmitted ? CopyToArray(quantization.scales)
+                                                    : BlockScales(subgraph, info);
   details["zero_points"] = IntArray(zero_points);
   details["quantized_dimension"] = quantization.axis;
   details["block_size"] = quantization.blocks.block_size;
@@ -60,7 +65,8 @@ nb::dict PortDetails(std::span<const Signature::Port> ports) {
 
 }  // namespace
 
-nb::dict TensorDetails(const TensorInfo& info, int32_t index, const Shape& current_shape) {
+nb::dict TensorDetails(const Subgraph& subgraph, int32_t index, const Shape& current_shape) {
+  const TensorInfo& info = subgraph.tensors[index];
   const Quantization& quantization = info.tensor.quantization;
   // The pair is zero unless one scale serves the whole tensor.
   const Quantization whole = quantization.per_channel() ? Quantization{} : quantization;
@@ -73,7 +79,7 @@ nb::dict TensorDetails(const TensorInfo& info, int32_t index, const Shape& curre
       IntArray((has_signature ? info.shape_signature : current_shape).span());
   details["dtype"] = ScalarType(info.tensor.type);
   details["quantization"] = nb::make_tuple(whole.scale(), whole.zero_point());
-  details["quantization_parameters"] = QuantizationDetails(quantization);
+  details["quantization_parameters"] = QuantizationDetails(subgraph, info);
   details["sparsity_parameters"] = SparsityDetails(info.sparsity);
   return details;
 }
@@ -91,10 +97,8 @@ nb::dict NodeDetails(const Subgraph& subgraph, int32_t index) {
 }
 
 nb::dict SignatureDetails(const Graph& graph) {
-  std::vector<Signature> signatures = graph.signatures;
-  std::ranges::stable_sort(signatures, {}, &Signature::key);
   nb::dict details;
-  for (const Signature& signature : signatures) {
+  for (const Signature& signature : graph.signatures) {
     nb::dict ports;
     ports["inputs"] = PortDetails(signature.inputs);
     ports["outputs"] = PortDetails(signature.outputs);

@@ -11,11 +11,11 @@
 
 namespace darter::python {
 
-nb::dict TensorDetails(const TensorInfo& info, int32_t index, const Shape& current_shape);
+nb::dict TensorDetails(const Subgraph& subgraph, int32_t index, const Shape& current_shape);
 
 nb::dict NodeDetails(const Subgraph& subgraph, int32_t index);
 
-// {key: {"inputs": {name: tensor}, "outputs": {name: tensor}}}, in the order of the keys.
+// {key: {"inputs": {name: tensor}, "outputs": {name: tensor}}}
 nb::dict SignatureDetails(const Graph& graph);
 
 }  // namespace darter::python

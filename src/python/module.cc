@@ -83,7 +83,8 @@ void Define(nb::module_& module) {
   nb::class_<LoadedModel>(module, "Model")
       .def_static("from_file", &ModelFromFile)
       .def_static("from_bytes", &ModelFromBytes)
-      .def("serialize", &Serialize).def("has_state", &HasState);
+      .def("serialize", &Serialize)
+      .def("has_state", &HasState);
 
   const PyType_Slot lease_slots[] = {
       {Py_bf_getbuffer, reinterpret_cast<void*>(&Session::Lease::GetBuffer)},

@@ -1,5 +1,6 @@
 #include "python/session.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -18,6 +19,13 @@ void RunWithoutGil(Runner& runner, Status (Runner::*step)()) {
     status = (runner.*step)();
   }
   OkOrRaise(PyExc_RuntimeError, status);
+}
+
+// As in LiteRT, a number of rank 0 is a NumPy scalar.
+nb::object CopyOut(const Tensor& tensor) {
+  nb::object array = CopyToArray(tensor);
+  if (tensor.rank() > 0 || tensor.type == DType::kString) return array;
+  return array[nb::tuple()];
 }
 
 Status CheckOnlyUnknownExtentsChange(const Shape& signature, const Shape& shape) {
@@ -123,14 +131,23 @@ const Tensor& Session::Readable(int32_t tensor, int32_t subgraph) {
                     declared.sparsity != nullptr ? "sparse" : Name(type)));
   }
   if (declared.is_constant()) return declared.tensor;
-  return *ValueOrRaise(PyExc_ValueError, runner(subgraph).Read(tensor));
+  Runner& owner = runner(subgraph);
+  const Result<const Tensor*> value = owner.Read(tensor);
+  if (value.ok()) return **value;
+  if (subgraph != 0 || std::ranges::count(owner.inputs(), tensor) > 0 ||
+      std::ranges::count(owner.outputs(), tensor) > 0) {
+    Raise(PyExc_ValueError, value.status());
+  }
+  Raise(PyExc_ValueError,
+        Invalid("{} (pass keep_tensors=[{}] or experimental_preserve_all_tensors=True)",
+                value.status().message(), tensor));
 }
 
 nb::dict Session::Describe(int32_t tensor, int32_t subgraph) {
   const Turn turn(*this);
   const TensorInfo& declared = info(tensor, subgraph);
   const Tensor& current = interpreter_.ok() ? runner(subgraph).tensor(tensor) : declared.tensor;
-  return TensorDetails(declared, tensor, current.shape);
+  return TensorDetails(this->subgraph(subgraph), tensor, current.shape);
 }
 
 void Session::Resize(int32_t tensor, const std::vector<int64_t>& extents, bool strict,
@@ -165,7 +182,7 @@ void Session::Invoke(int32_t subgraph) {
 
 nb::object Session::Get(int32_t tensor, int32_t subgraph) {
   const Turn turn(*this);
-  return CopyToArray(Readable(tensor, subgraph));
+  return CopyOut(Readable(tensor, subgraph));
 }
 
 nb::object Session::View(int32_t tensor) {
@@ -198,7 +215,7 @@ nb::list Session::Call(int32_t subgraph, const std::vector<int32_t>& inputs, con
   }
   RunWithoutGil(entry, &Runner::Invoke);
   nb::list results;
-  for (const int32_t output : outputs) results.append(CopyToArray(Readable(output, subgraph)));
+  for (const int32_t output : outputs) results.append(CopyOut(Readable(output, subgraph)));
   return results;
 }
 
