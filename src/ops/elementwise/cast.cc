@@ -6,8 +6,8 @@
 namespace darter::ops {
 namespace {
 
-constexpr TypeSet kCastTypes = kWholeByteTypes | TypeSet{DType::kInt2, DType::kInt4, DType::kUInt4,
-                                                         DType::kFloat8E4M3, DType::kFloat8E5M2};
+constexpr TypeSet kBitcastTypes = kWholeByteTypes | TypeSet{DType::kFloat8E4M3, DType::kFloat8E5M2};
+constexpr TypeSet kCastTypes = kBitcastTypes | TypeSet{DType::kInt2, DType::kInt4, DType::kUInt4};
 
 Status PrepareCast(OpContext& node) {
   REQUIRE(kCastTypes.contains(node.output(0).type), "nothing can be cast to {}",
@@ -21,7 +21,7 @@ Status EvalCast(OpContext& node) { return ConvertElements(node.input(0), node.ou
 Status PrepareBitcast(OpContext& node) {
   const Tensor& input = node.input(0);
   const DType type = node.output(0).type;
-  REQUIRE(kWholeByteTypes.contains(type), "nothing can be bitcast to {}", type);
+  REQUIRE(kBitcastTypes.contains(type), "nothing can be bitcast to {}", type);
   const int from = BitsOf(input.type);
   const int to = BitsOf(type);
   Shape shape = input.shape;
@@ -49,7 +49,7 @@ extern const Operator kCast = {.code = OpCode::kCast,
                                .prepare = PrepareCast,
                                .eval = EvalCast};
 extern const Operator kBitcast = {.code = OpCode::kBitcast,
-                                  .types = kWholeByteTypes,
+                                  .types = kBitcastTypes,
                                   .prepare = PrepareBitcast,
                                   .eval = EvalBitcast};
 

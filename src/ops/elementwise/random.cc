@@ -23,8 +23,11 @@ Result<Philox*> GeneratorOf(OpContext& node) {
   Stream& stream = *node.state<Stream>();
   if (stream.started == 0) {
     const auto options = node.options<RandomOptions>();
-    stream.generator = {.key = static_cast<uint64_t>(options.seed),
-                        .counter_high = static_cast<uint64_t>(options.seed2)};
+    // Only the low 32 bits of a seed count.
+    const auto widen = [](int64_t seed) {
+      return static_cast<uint64_t>(static_cast<int32_t>(seed));
+    };
+    stream.generator = {.key = widen(options.seed), .counter_high = widen(options.seed2)};
     if (options.seed == 0 && options.seed2 == 0 &&
         getentropy(&stream.generator, sizeof(stream.generator)) != 0) {
       return Fail(StatusCode::kIo, "the system has no entropy to give, so set a seed");

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "ops/elementwise/broadcast.h"
@@ -15,7 +16,7 @@
 namespace darter::ops {
 namespace {
 
-using Numbers = TypeList<float, int8_t, uint8_t, int16_t, int32_t, int64_t>;
+using Numbers = TypeList<float, Float16, BFloat16, int8_t, uint8_t, int16_t, int32_t, int64_t>;
 using Stored = TypeList<int8_t, uint8_t, int16_t>;
 
 // Checks the operands and shapes the output. An axis may repeat, and a scalar ignores its axes.
@@ -43,10 +44,13 @@ Result<ReduceParams> PrepareShape(OpContext& node) {
   return params;
 }
 
-template <typename T, typename Accumulator, typename Combine>
-void Fold(const OpContext& node, Accumulator* accumulators, Accumulator initial, Combine combine) {
+// Stores finish(accumulator) for each output. Accumulators of a wider type than T are in scratch.
+template <typename T, typename Accumulator, typename Combine, typename Finish = std::identity>
+void Fold(OpContext& node, Accumulator initial, Combine combine, Finish finish = {}) {
   const Tensor& input = node.input(0);
   const Shape& kept = node.params<ReduceParams>().kept;
+  Accumulator* accumulators = std::is_same_v<T, Accumulator> ? Elements<Accumulator>(node.output(0))
+                                                             : node.scratch<Accumulator>();
   std::fill_n(accumulators, kept.elements(), initial);
   for (BroadcastRuns run(input.shape, {kept}); !run.done(); run.Next()) {
     const T* values = Elements<T>(input) + run.start();
@@ -54,29 +58,39 @@ void Fold(const OpContext& node, Accumulator* accumulators, Accumulator initial,
     const int64_t length = run.length();
     if (run.step(0) == 0) {
       Accumulator total = *into;
-      for (int64_t i = 0; i < length; ++i) total = combine(total, Accumulator{values[i]});
+      for (int64_t i = 0; i < length; ++i)
+        total = combine(total, static_cast<Accumulator>(values[i]));
       *into = total;
     } else {
-      for (int64_t i = 0; i < length; ++i) into[i] = combine(into[i], Accumulator{values[i]});
+      for (int64_t i = 0; i < length; ++i)
+        into[i] = combine(into[i], static_cast<Accumulator>(values[i]));
     }
+  }
+  T* output = Elements<T>(node.output(0));
+  for (const Accumulator total : std::span(accumulators, kept.elements())) {
+    *output++ = static_cast<T>(finish(total));
   }
 }
 
-template <typename T, typename Combine>
-void FoldIntoOutput(OpContext& node, T initial, Combine combine) {
-  Fold<T>(node, Elements<T>(node.output(0)), initial, combine);
+// Bools reduce by or, or else by and.
+template <bool kAny>
+Status EvalBools(OpContext& node) {
+  Fold<uint8_t>(node, uint8_t{kAny ? 0 : 1}, [](uint8_t result, uint8_t byte) {
+    const uint8_t truth = byte != 0 ? 1 : 0;
+    return static_cast<uint8_t>(kAny ? result | truth : result & truth);
+  });
+  return {};
 }
 
-// Accumulates in int64 scratch, then stores finish(accumulator).
-template <typename T, typename Combine, typename Finish>
-void FoldWide(OpContext& node, int64_t initial, Combine combine, Finish finish) {
-  auto* accumulators = node.scratch<int64_t>();
-  Fold<T>(node, accumulators, initial, combine);
-  for (T& result : node.output(0).flat<T>()) result = static_cast<T>(finish(*accumulators++));
-}
-
-Status RequestWideAccumulators(OpContext& node, const ReduceParams& params) {
-  return node.RequestScratch(params.kept.elements() * sizeof(int64_t));
+// Keeps the parameters, and asks for the accumulators that cannot lie in the output.
+Status CompletePrepare(OpContext& node, const ReduceParams& params, bool in_int64) {
+  const DType type = node.input(0).type;
+  const bool in_float = type == DType::kFloat16 || type == DType::kBFloat16;
+  if (in_int64 || in_float) {
+    RETURN_IF_ERROR(
+        node.RequestScratch(params.kept.elements() * (in_int64 ? sizeof(int64_t) : sizeof(float))));
+  }
+  return node.SetParams(params);
 }
 
 // Divides a multiplier by a count, truncating.
@@ -100,10 +114,8 @@ Status PrepareSumOrMean(OpContext& node) {
       params.output.multiplier = Divided(params.output.multiplier, params.count);
     }
   }
-  if (IsQuantized(input) || (kDivides && input.type != DType::kFloat32)) {
-    RETURN_IF_ERROR(RequestWideAccumulators(node, params));
-  }
-  return node.SetParams(params);
+  return CompletePrepare(node, params,
+                         IsQuantized(input) || (kDivides && !kRealTypes.contains(input.type)));
 }
 
 Status EvalQuantizedSumOrMean(OpContext& node) {
@@ -116,14 +128,15 @@ Status EvalQuantizedSumOrMean(OpContext& node) {
     return output.Store(SaturatingCast<int32_t>(std::round(steps)));
   };
   return Stored::Visit(node.input(0).type, [&]<typename T>(T) {
-    FoldWide<T>(node, -params.count * params.input_zero_point, kPlus, finish);
+    Fold<T>(node, -params.count * params.input_zero_point, kPlus, finish);
   });
 }
 
 Status EvalSum(OpContext& node) {
+  if (node.input(0).type == DType::kBool) return EvalBools<true>(node);
   if (IsQuantized(node.input(0))) return EvalQuantizedSumOrMean(node);
   return Numbers::Visit(node.input(0).type,
-                        [&]<typename T>(T) { FoldIntoOutput(node, T{0}, kPlus); });
+                        [&]<typename T>(T) { Fold<T>(node, Computed<T>{0}, kPlus); });
 }
 
 // The mean of nothing is NaN, or zero for integers. Integer means truncate.
@@ -132,10 +145,10 @@ Status EvalMean(OpContext& node) {
   const int64_t count = node.params<ReduceParams>().count;
   return Numbers::Visit(node.input(0).type, [&]<typename T>(T) {
     if constexpr (std::is_integral_v<T>) {
-      FoldWide<T>(node, 0, kPlus, [count](int64_t sum) { return count == 0 ? 0 : sum / count; });
+      Fold<T>(node, int64_t{0}, kPlus,
+              [count](int64_t sum) { return count == 0 ? 0 : sum / count; });
     } else {
-      FoldIntoOutput(node, T{0}, kPlus);
-      for (T& sum : node.output(0).flat<T>()) sum /= static_cast<T>(count);
+      Fold<T>(node, 0.0F, kPlus, [count](float sum) { return sum / static_cast<float>(count); });
     }
   });
 }
@@ -150,15 +163,15 @@ Status PrepareProd(OpContext& node) {
     const double share = std::pow(double{output.quantization.scale()},
                                   1 / static_cast<double>(std::max<int64_t>(params.count, 1)));
     ASSIGN_OR_RETURN(params.output, Requantizer::For(output, input.quantization.scale() / share));
-    RETURN_IF_ERROR(RequestWideAccumulators(node, params));
   }
-  return node.SetParams(params);
+  return CompletePrepare(node, params, IsQuantized(input));
 }
 
 Status EvalProd(OpContext& node) {
+  if (node.input(0).type == DType::kBool) return EvalBools<false>(node);
   if (!IsQuantized(node.input(0))) {
     return Numbers::Visit(node.input(0).type,
-                          [&]<typename T>(T) { FoldIntoOutput(node, T{1}, kTimes); });
+                          [&]<typename T>(T) { Fold<T>(node, Computed<T>{1}, kTimes); });
   }
   constexpr int64_t kNoFactors = std::numeric_limits<int64_t>::min();
   const auto& params = node.params<ReduceParams>();
@@ -173,7 +186,7 @@ Status EvalProd(OpContext& node) {
     return product == kNoFactors ? one : output.Store(RescaleWide(product, output.multiplier));
   };
   return Stored::Visit(node.input(0).type,
-                       [&]<typename T>(T) { FoldWide<T>(node, kNoFactors, multiply, finish); });
+                       [&]<typename T>(T) { Fold<T>(node, kNoFactors, multiply, finish); });
 }
 
 // For the reductions that pick one of their inputs.
@@ -185,23 +198,17 @@ Status PrepareChoice(OpContext& node) {
               (from.scale() == to.scale() && from.zero_point() == to.zero_point()),
           "the output must have the input's scale {} and zero point {}, not {} and {}",
           from.scale(), from.zero_point(), to.scale(), to.zero_point());
-  return node.SetParams(params);
+  return CompletePrepare(node, params, false);
 }
 
 template <bool kLargest>
 Status EvalChoice(OpContext& node) {
-  if (node.input(0).type == DType::kBool) {
-    FoldIntoOutput<uint8_t>(node, kLargest ? 0 : 1, [](uint8_t result, uint8_t byte) {
-      const uint8_t truth = byte != 0 ? 1 : 0;
-      return static_cast<uint8_t>(kLargest ? result | truth : result & truth);
-    });
-    return {};
-  }
+  if (node.input(0).type == DType::kBool) return EvalBools<kLargest>(node);
   return Numbers::Visit(node.input(0).type, [&]<typename T>(T) {
     if constexpr (kLargest) {
-      FoldIntoOutput(node, SaturatingCast<T>(-INFINITY), kLarger);
+      Fold<T>(node, SaturatingCast<Computed<T>>(-INFINITY), kLarger);
     } else {
-      FoldIntoOutput(node, SaturatingCast<T>(INFINITY), kSmaller);
+      Fold<T>(node, SaturatingCast<Computed<T>>(INFINITY), kSmaller);
     }
   });
 }
@@ -223,9 +230,9 @@ constexpr TypeSet kBools = {DType::kBool};
 extern const Operator kMean =
     Reduction(OpCode::kMean, Numbers::kSet, PrepareSumOrMean<true>, EvalMean);
 extern const Operator kSum =
-    Reduction(OpCode::kSum, Numbers::kSet, PrepareSumOrMean<false>, EvalSum);
+    Reduction(OpCode::kSum, Numbers::kSet | kBools, PrepareSumOrMean<false>, EvalSum);
 extern const Operator kReduceProd =
-    Reduction(OpCode::kReduceProd, Numbers::kSet, PrepareProd, EvalProd);
+    Reduction(OpCode::kReduceProd, Numbers::kSet | kBools, PrepareProd, EvalProd);
 extern const Operator kReduceMax =
     Reduction(OpCode::kReduceMax, Numbers::kSet | kBools, PrepareChoice, EvalChoice<true>);
 extern const Operator kReduceMin =
