@@ -108,13 +108,26 @@ Status EvalOnCommonScale(OpContext& node) {
   });
 }
 
-// The factor is a float, whose rounding is part of the result.
-Result<MulParams> MulParamsFor(const OpContext& node, Activation activation, float factor) {
+// The size of a result's steps in those of the output, from the scales of the three operands.
+// Where it is computed in float, that rounding is part of the result.
+using Factor = double (*)(float first, float second, float output);
+
+double ProductFactor(float first, float second, float output) { return first * second / output; }
+
+template <typename Real>
+double QuotientFactor(float first, float second, float output) {
+  return first / (Real{second} * output);
+}
+
+Result<MulParams> MulParamsFor(const OpContext& node, Activation activation, Factor factor_of) {
   MulParams params = {.first_zero_point = node.input(0).quantization.zero_point(),
                       .second_zero_point = node.input(1).quantization.zero_point()};
   ASSIGN_OR_RETURN(params.real_bounds, FloatBounds(activation));
   if (ComputesQuantized(node)) {
     RETURN_IF_ERROR(RequireQuantizedOperands(node));
+    const double factor =
+        factor_of(node.input(0).quantization.scale(), node.input(1).quantization.scale(),
+                  node.output(0).quantization.scale());
     ASSIGN_OR_RETURN(params.output, Requantizer::For(node.output(0), factor, activation));
   }
   return params;
@@ -131,12 +144,10 @@ Status PrepareMul(OpContext& node) {
   REQUIRE(node.input(0).type != DType::kComplex64 || activation == Activation::kNone,
           "a product of complex numbers cannot have a fused activation");
   RETURN_IF_ERROR(RequireSymmetricInputs(node));
-  const float factor = ComputesQuantized(node) ? node.input(0).quantization.scale() *
-                                                     node.input(1).quantization.scale() /
-                                                     node.output(0).quantization.scale()
-                                               : 0;
-  ASSIGN_OR_RETURN(MulParams params, MulParamsFor(node, activation, factor));
-  if (NarrowsToBytes(node) && PowerOfTwoExponent(factor) == -23) {
+  ASSIGN_OR_RETURN(MulParams params, MulParamsFor(node, activation, ProductFactor));
+  const Multiplier factor = params.output.multiplier;
+  if (NarrowsToBytes(node) && PowerOfTwoExponent(std::ldexp(static_cast<float>(factor.mantissa),
+                                                            factor.exponent - 31)) == -23) {
     // Q0.15 times Q0.15 is rounded to Q0.15, and only then to Q0.7.
     params.output.multiplier = {.mantissa = 1 << 16, .exponent = -8};
   }

@@ -25,9 +25,12 @@ Status Prepare(OpContext& node) {
                         .alpha_zero_point = alpha.quantization.zero_point()};
   const float from = input.quantization.scale();
   const float to = output.quantization.scale();
-  ASSIGN_OR_RETURN(params.positive, Requantizer::For(output, from / to));
+  const float slope = alpha.quantization.scale();
+  // The factors are rounded to float at 8 bits, but not at 16.
+  const bool wide = input.type == DType::kInt16;
+  ASSIGN_OR_RETURN(params.positive, Requantizer::For(output, wide ? double{from} / to : from / to));
   ASSIGN_OR_RETURN(params.negative,
-                   Requantizer::For(output, from * alpha.quantization.scale() / to));
+                   Requantizer::For(output, wide ? double{from} * slope / to : from * slope / to));
   return node.SetParams(params);
 }
 
