@@ -1,11 +1,11 @@
 """Options and fixtures of all Python tests."""
 
-import os
 from pathlib import Path
 
 import pytest
 
 from conformance import runtimes
+from models import catalog
 
 LONG_FACTOR = 25
 
@@ -33,7 +33,6 @@ def seeds(pytestconfig):
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real models and samples."""
-    folder = os.environ.get("DARTER_SHARED")
-    if not folder or not Path(folder).is_dir():
-        pytest.skip("DARTER_SHARED names no folder of models")
-    return Path(folder)
+    if not catalog.PRESENT:
+        pytest.skip(catalog.WHY_SKIPPED)
+    return catalog.FOLDER

@@ -28,6 +28,8 @@ def difference(got, want, *, tolerance=None, magnitude=1.0, steps=0):
         got, want = got.astype(object), want.astype(object)
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"is {got.dtype}{list(got.shape)}, expected {want.dtype}{list(want.shape)}"
+    if np.array_equal(got, want):
+        return None
     if want.dtype.name in TOLERANCES:
         tolerance = TOLERANCES[want.dtype.name] if tolerance is None else tolerance
         with np.errstate(invalid="ignore"):
