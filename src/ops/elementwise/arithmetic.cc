@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <optional>
 
@@ -174,11 +175,8 @@ Status EvalMul(OpContext& node) {
 
 Status PrepareDiv(OpContext& node) {
   RETURN_IF_ERROR(PrepareBinary(node));
-  const float factor =
-      ComputesQuantized(node)
-          ? node.input(0).quantization.scale() /
-                (node.input(1).quantization.scale() * node.output(0).quantization.scale())
-          : 0;
+  const Factor factor =
+      node.input(0).type == DType::kUInt8 ? QuotientFactor<float> : QuotientFactor<double>;
   ASSIGN_OR_RETURN(const MulParams params,
                    MulParamsFor(node, node.options<DivOptions>().activation, factor));
   return node.SetParams(params);

@@ -145,6 +145,7 @@ int32_t LogOfAtLeastOne(int64_t x) {
 }
 
 std::optional<int> PowerOfTwoExponent(float scale) {
+  if (scale <= 0) return std::nullopt;
   const double octaves = std::log2(double{scale});
   const double nearest = std::round(octaves);
   if (std::abs(octaves - nearest) < 1e-3) return static_cast<int>(nearest);
