@@ -65,7 +65,7 @@ struct FieldReader {
 }  // namespace
 
 Result<Options> ReadOptions(Source& source, const FlatTable& node) {
-  using namespace schema::node;
+  using enum schema::node::Slot;
   const int second_tag = node.Scalar<uint8_t>(kSecondOptionsTag);
   const int tag =
       second_tag != 0 ? schema::kSecondUnion + second_tag : node.Scalar<uint8_t>(kOptionsTag);

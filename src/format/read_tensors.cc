@@ -42,7 +42,7 @@ Status ReadData(Source& source, const FlatTable& table, TensorInfo& info) {
 }
 
 void ReadAffine(Source& source, const FlatTable& table, Tensor& tensor) {
-  using namespace schema::quantization;
+  using enum schema::quantization::Slot;
   Quantization& quantization = tensor.quantization;
   quantization.scales = source.Array<float>(table, kScales);
   if (quantization.empty()) return;
@@ -63,7 +63,7 @@ Result<const Tensor*> ConstantAt(const std::vector<TensorInfo>& tensors, int32_t
 
 Status ReadBlockwise(Source& source, const FlatTable& table, const std::vector<TensorInfo>& tensors,
                      TensorInfo& info) {
-  using namespace schema::blockwise;
+  using enum schema::blockwise::Slot;
   info.block_scales = table.Scalar<int32_t>(kScales);
   ASSIGN_OR_RETURN(const Tensor* scales, ConstantAt(tensors, info.block_scales));
   info.tensor.quantization.blocks = {.block_size = table.Scalar<int32_t>(kBlockSize),
@@ -87,7 +87,8 @@ Status ReadBlockwise(Source& source, const FlatTable& table, const std::vector<T
 
 Status ReadQuantization(Source& source, const FlatTable& table,
                         const std::vector<TensorInfo>& tensors, TensorInfo& info) {
-  using namespace schema::quantization;
+  using enum schema::quantization::Slot;
+  using enum schema::quantization::Details;
   const auto details = table.Scalar<uint8_t>(kDetailsTag);
   if (details == kBlockwise) return ReadBlockwise(source, table.Table(kDetails), tensors, info);
   if (details > kBlockwise) {
@@ -104,7 +105,8 @@ std::vector<int32_t> Widened(Source& source, const FlatTable& table, int slot) {
 }
 
 Result<std::vector<int32_t>> ReadIndexList(Source& source, uint8_t tag, const FlatTable& table) {
-  using namespace schema::index_list;
+  using enum schema::index_list::Slot;
+  using enum schema::index_list::Tag;
   if (tag == kInt32) return Widened<int32_t>(source, table, kValues);
   if (tag == kUInt16) return Widened<uint16_t>(source, table, kValues);
   REQUIRE(tag == kUInt8, "a sparse axis needs segments and indices of a known type, not {}", tag);
@@ -112,7 +114,7 @@ Result<std::vector<int32_t>> ReadIndexList(Source& source, uint8_t tag, const Fl
 }
 
 Result<Sparsity::Axis> ReadSparseAxis(Source& source, const FlatTable& table) {
-  using namespace schema::sparse_axis;
+  using enum schema::sparse_axis::Slot;
   Sparsity::Axis axis{.dense_size = table.Scalar<int32_t>(kDenseSize)};
   if (!table.Flag(kIsSparse)) return axis;
   ASSIGN_OR_RETURN(axis.segments, ReadIndexList(source, table.Scalar<uint8_t>(kSegmentsTag),
@@ -124,7 +126,7 @@ Result<Sparsity::Axis> ReadSparseAxis(Source& source, const FlatTable& table) {
 }
 
 Result<const Sparsity*> ReadSparsity(Source& source, const FlatTable& table) {
-  using namespace schema::sparsity;
+  using enum schema::sparsity::Slot;
   if (!table.present()) return nullptr;
   Sparsity sparsity{.traversal_order = Widened<int32_t>(source, table, kTraversalOrder),
                     .block_map = Widened<int32_t>(source, table, kBlockMap)};
@@ -136,7 +138,7 @@ Result<const Sparsity*> ReadSparsity(Source& source, const FlatTable& table) {
 }
 
 Status ReadTensor(Source& source, const FlatTable& table, TensorInfo& info) {
-  using namespace schema::tensor;
+  using enum schema::tensor::Slot;
   info.name = table.String(kName);
   info.is_variable = table.Flag(kIsVariable);
   const auto type = table.Scalar<uint8_t>(kType);

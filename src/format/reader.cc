@@ -18,7 +18,7 @@ namespace {
 
 // Gives nodes with nothing but the operator filled in.
 std::vector<Node> ReadOperatorCodes(const FlatTables& tables) {
-  using namespace schema::operator_code;
+  using enum schema::operator_code::Slot;
   std::vector<Node> codes(tables.size());
   for (size_t i = 0; i < tables.size(); ++i) {
     const FlatTable table = tables[i];
@@ -31,7 +31,7 @@ std::vector<Node> ReadOperatorCodes(const FlatTables& tables) {
 }
 
 Status ReadNode(Source& source, const FlatTable& table, std::span<const Node> codes, Node& node) {
-  using namespace schema::node;
+  using enum schema::node::Slot;
   const auto code = table.Scalar<uint32_t>(kOperatorCode);
   REQUIRE(code < codes.size(), "operator code {} is not one of the model's {}", code, codes.size());
   node = codes[code];
@@ -79,7 +79,7 @@ void ResolveTensorsWithoutSource(Graph& graph, Subgraph& subgraph) {
 
 Status ReadSubgraph(Source& source, const FlatTable& table, std::span<const Node> codes,
                     Subgraph& subgraph) {
-  using namespace schema::subgraph;
+  using enum schema::subgraph::Slot;
   subgraph.name = table.String(kName);
   ASSIGN_OR_RETURN(subgraph.tensors, ReadTensors(source, table.Tables(kTensors)));
   const auto inputs = source.Array<int32_t>(table, kInputs);
@@ -107,7 +107,7 @@ std::vector<Signature::Port> ReadPorts(const FlatTables& tables) {
 }
 
 Signature ReadSignature(const FlatTable& table) {
-  using namespace schema::signature;
+  using enum schema::signature::Slot;
   return {.key = table.String(kKey),
           .subgraph = table.Scalar<int32_t>(kSubgraph),
           .inputs = ReadPorts(table.Tables(kInputs)),
@@ -115,7 +115,7 @@ Signature ReadSignature(const FlatTable& table) {
 }
 
 Status ReadModel(Source& source) {
-  using namespace schema::model;
+  using enum schema::model::Slot;
   const FlatTable& model = source.model();
   Graph& graph = source.graph();
   if (const auto version = model.Scalar<uint32_t>(kVersion); version != schema::kVersion) {

@@ -14,7 +14,7 @@ Source::Source(FlatBuffer& file, std::string path, Graph& graph)
       graph_(graph),
       model_(file.root()),
       external_files_(model_.Tables(schema::model::kExternalFiles)) {
-  using namespace schema::buffer;
+  using enum schema::buffer::Slot;
   const FlatTables buffers = model_.Tables(schema::model::kBuffers);
   buffers_.reserve(buffers.size());
   for (size_t i = 0; i < buffers.size(); ++i) {
@@ -51,7 +51,7 @@ Result<std::span<const std::byte>> Source::Buffer(uint32_t index) const {
 }
 
 Result<std::span<const std::byte>> Source::ExternalBuffer(uint32_t id) {
-  using namespace schema::external_buffer;
+  using enum schema::external_buffer::Slot;
   const auto found = external_buffers_.find(id);
   REQUIRE(found != external_buffers_.end(), "the model lists no external buffer {}", id);
   const FlatTable& table = found->second;

@@ -66,7 +66,7 @@ class Writer {
   }
 
   uint32_t BufferIndex(std::span<const std::byte> bytes) {
-    using namespace schema::buffer;
+    using enum schema::buffer::Slot;
     if (bytes.data() == nullptr || bytes.empty()) return 0;
     const auto [entry, is_new] = buffer_indices_.try_emplace(
         {bytes.data(), bytes.size()}, static_cast<uint32_t>(buffers_.size()));
@@ -79,7 +79,7 @@ class Writer {
   }
 
   uint32_t CodeIndex(const Node& node) {
-    using namespace schema::operator_code;
+    using enum schema::operator_code::Slot;
     // LiteRT has no version 1 of this operator.
     const int32_t version = std::max(node.version, node.code == OpCode::kBroadcastTo ? 2 : 1);
     const auto [entry, is_new] = code_indices_.try_emplace({node.code, node.custom_name, version},
@@ -95,7 +95,7 @@ class Writer {
   }
 
   TableOffset WriteQuantization(const TensorInfo& info) {
-    using namespace schema::quantization;
+    using enum schema::quantization::Slot;
     const Quantization& quantization = info.tensor.quantization;
     if (quantization.blocks.block_size != 0) {
       const TableOffset blocks =
@@ -104,7 +104,10 @@ class Writer {
               .Add(schema::blockwise::kZeroPoints, kOmitted)
               .Add(schema::blockwise::kBlockSize, quantization.blocks.block_size)
               .Finish();
-      return Table().Add(kDetailsTag, kBlockwise).Add(kDetails, blocks).Finish();
+      return Table()
+          .Add(kDetailsTag, schema::quantization::kBlockwise)
+          .Add(kDetails, blocks)
+          .Finish();
     }
     if (quantization.empty()) return {};
     return Table()
@@ -115,8 +118,9 @@ class Writer {
   }
 
   TableOffset WriteSparseAxis(const Sparsity::Axis& axis) {
-    using namespace schema::sparse_axis;
-    using namespace schema::index_list;
+    using enum schema::sparse_axis::Slot;
+    using enum schema::index_list::Slot;
+    using enum schema::index_list::Tag;
     TableWriter table = Table();
     table.Add(kDenseSize, axis.dense_size);
     if (axis.segments.empty()) return table.Finish();
@@ -126,7 +130,7 @@ class Writer {
   }
 
   TableOffset WriteSparsity(const Sparsity& sparsity) {
-    using namespace schema::sparsity;
+    using enum schema::sparsity::Slot;
     return Table()
         .Add(kTraversalOrder, sparsity.traversal_order)
         .Add(kBlockMap, sparsity.block_map)
@@ -135,7 +139,7 @@ class Writer {
   }
 
   TableOffset WriteTensor(const TensorInfo& info) {
-    using namespace schema::tensor;
+    using enum schema::tensor::Slot;
     const Tensor& tensor = info.tensor;
     TableWriter table = Table();
     table.Add(kShape, tensor.shape.span()).Add(kName, info.name);
@@ -158,7 +162,7 @@ class Writer {
   }
 
   TableOffset WriteNode(const Node& node) {
-    using namespace schema::node;
+    using enum schema::node::Slot;
     TableWriter table = Table();
     table.Add(kOperatorCode, CodeIndex(node)).Add(kInputs, node.inputs).Add(kOutputs, node.outputs);
     if (!node.intermediates.empty()) table.Add(kIntermediates, node.intermediates);
@@ -174,7 +178,7 @@ class Writer {
   }
 
   TableOffset WriteSubgraph(const Subgraph& subgraph) {
-    using namespace schema::subgraph;
+    using enum schema::subgraph::Slot;
     return Table()
         .Add(kTensors, Each(subgraph.tensors, &Writer::WriteTensor))
         .Add(kInputs, subgraph.inputs)
@@ -185,12 +189,12 @@ class Writer {
   }
 
   TableOffset WritePort(const Signature::Port& port) {
-    using namespace schema::port;
+    using enum schema::port::Slot;
     return Table().Add(kName, port.name).Add(kTensor, port.tensor).Finish();
   }
 
   TableOffset WriteSignature(const Signature& signature) {
-    using namespace schema::signature;
+    using enum schema::signature::Slot;
     return Table()
         .Add(kInputs, Each(signature.inputs, &Writer::WritePort))
         .Add(kOutputs, Each(signature.outputs, &Writer::WritePort))
@@ -200,12 +204,12 @@ class Writer {
   }
 
   TableOffset WriteMetadata(const Metadata& metadata) {
-    using namespace schema::metadata;
+    using enum schema::metadata::Slot;
     return Table().Add(kName, metadata.name).Add(kBuffer, BufferIndex(metadata.bytes)).Finish();
   }
 
   TableOffset WriteModel(const Graph& graph) {
-    using namespace schema::model;
+    using enum schema::model::Slot;
     // A FlatBuffer is built backwards. With the data first, the tables share a few pages.
     for (const Subgraph& subgraph : graph.subgraphs) {
       for (const TensorInfo& info : subgraph.tensors) {
