@@ -30,6 +30,7 @@ class _Sessions:
                 session = self._idle.pop()
             except IndexError:
                 session = _native.Session(self.model, False, self.threads, [], False)
+                session._require_supported()
             try:
                 yield session
             finally:

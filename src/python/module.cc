@@ -103,6 +103,7 @@ void Define(nb::module_& module) {
       .def("restore_state", &Session::RestoreState, "saved"_a)
       .def("cancel", &Session::Cancel)
       .def("num_subgraphs", [](const Session& self) { return self.graph().subgraphs.size(); })
+      .def("_require_supported", &Session::RequireSupported)
       .def("_resize", &Session::Resize)
       .def("_view", &Session::View)
       .def("_call", &Session::Call)

@@ -82,7 +82,7 @@ Session::Session(LoadedModel model, InterpreterOptions options)
 }
 
 Interpreter& Session::interpreter() {
-  OkOrRaise(PyExc_RuntimeError, interpreter_.status());
+  RequireSupported();
   return *interpreter_;
 }
 

@@ -44,6 +44,7 @@ class Session {
 
   const Graph& graph() const { return loaded_.model.graph(); }
   const Subgraph& subgraph(int32_t index) const;
+  void RequireSupported() const { OkOrRaise(PyExc_RuntimeError, interpreter_.status()); }
   nb::dict Describe(int32_t tensor, int32_t subgraph);
 
   void Resize(int32_t tensor, const std::vector<int64_t>& extents, bool strict, int32_t subgraph);

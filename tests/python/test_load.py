@@ -55,6 +55,13 @@ def test_without_a_signature_tensors_name_the_ports():
     assert darter.load(models.identity("int8", [1]))(t0=np.int8([1, 2])).tolist() == [1, 2]
 
 
+def test_lists_unsupported_operators_at_once():
+    g = models.Builder(0)
+    g.op("Second", [g.op("First", [g.input("float32", [2])])])
+    with pytest.raises(RuntimeError, match=r"First.*Second"):
+        darter.load(models.finish(g))
+
+
 def test_recovers_from_a_failed_call(model):
     with pytest.raises(RuntimeError):
         model(np.ones((1, 4), np.float32), ONES)
