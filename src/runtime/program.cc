@@ -88,6 +88,7 @@ class Flattener {
       program_.tensors[output].kind = Kind::kComputed;
       program_.tensors[output].producer = site;
     }
+    CarryBasicLstmStates(node, writes);
     const ProgramNode& added = program_.nodes.emplace_back(std::move(node));
     for (int i = 0; i < std::ssize(added.inputs); ++i) {
       if (!added.op->variable_inputs.contains(i) || added.inputs[i] == kOmitted) continue;
@@ -97,6 +98,18 @@ class Flattener {
     }
     std::ranges::move(writes, std::back_inserter(program_.nodes));
     return {};
+  }
+
+  // LSTM's basic kernel takes its states as plain inputs. Those that are variables get the new
+  // ones.
+  void CarryBasicLstmStates(const ProgramNode& node, std::vector<ProgramNode>& writes) const {
+    if (node.op->code != OpCode::kLstm || node.inputs.size() != 5 || node.outputs.size() != 4)
+      return;
+    for (const auto& [input, output] : {std::pair{1, 0}, std::pair{4, 1}}) {
+      const SlotId state = node.inputs[input];
+      if (state == kOmitted || program_.tensors[state].kind != Kind::kVariable) continue;
+      writes.push_back(Glue(node, kWriteVariableTensor, {state, node.outputs[output]}, {}));
+    }
   }
 
   static ProgramNode Glue(ProgramNode place, const Operator& op, std::vector<SlotId> inputs,
