@@ -23,13 +23,32 @@ class Network(Trial):
     """Tracks each tensor's typical size, so that signals neither die out nor saturate."""
 
     def __init__(self, seed, work):
-        super().__init__(seed, invokes=2)
+        super().__init__(seed, invokes=2, oracle="tf-unshared")
         # Reordered sums and Winograd may be off by 1e-4 of an output's range.
         self.tolerance, self.magnitude = 5e-5, None
         self.work = work  # About how many multiply-adds one layer may take.
         self.half_weights = self.chance(0.3)
+        self.binary_scales = self.chance(0.15)  # Powers of two make ties in rounding common.
         self.batch_is_pinned = False
         self.rms = {}
+
+    def _snapped(self, q):
+        if q is None or not self.binary_scales:
+            return q
+        return Quant(2 ** np.round(np.log2(q.scale)), q.zero_point, q.axis)
+
+    def quant(self, dtype, span=None):
+        return self._snapped(super().quant(dtype, span))
+
+    def _add_odd_channels(self, weights):
+        """As in trained models: dead channels, whose biases are huge, and very coarse ones."""
+        channels = np.moveaxis(weights.data, weights.q.axis, 0)
+        for channel in self.ints(3, 0, len(channels) - 1):
+            if self.chance(0.7):
+                weights.q.scale[channel] *= 10 ** -self.uniform(2, 8)
+            elif np.abs(channels[channel]).max() > 2:
+                weights.q.scale[channel] *= 64
+                channels[channel] = channels[channel] / 64
 
     def source(self, dtype, shape):
         x = self.input(dtype, shape, span=(-self.uniform(1.5, 2.5), self.uniform(1.5, 2.5)))
@@ -70,6 +89,9 @@ class Network(Trial):
     def _filter(self, x, shape, axis, depth, optional_bias=False):
         per_channel = axis if self.chance(0.8) else None
         weights = self.weights(kind(x), shape, axis=per_channel, depth=depth * self.rms[x] ** 2)
+        weights.q = self._snapped(weights.q)
+        if weights.q and np.ndim(weights.q.scale) and self.chance(0.2):
+            self._add_odd_channels(weights)
         if optional_bias and self.chance(0.3):
             return [self.parameter(weights)]
         return [self.parameter(weights), self.parameter(self.bias(x, weights, shape[axis]))]

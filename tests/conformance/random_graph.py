@@ -9,7 +9,12 @@ from .runtimes import ORACLES, Refusal
 from .writer import to_tflite
 
 # The input's least and greatest height and width, and the multiply-adds of one layer.
-SIZES = {"tiny": (1, 9, 200_000), "medium": (10, 36, 1_000_000), "large": (48, 150, 8_000_000)}
+SIZES = {
+    "tiny": (1, 9, 200_000),
+    "deep": (4, 16, 6_000_000),
+    "medium": (10, 36, 1_000_000),
+    "large": (48, 150, 8_000_000),
+}
 
 
 def _grow(g, x, count):

@@ -41,13 +41,14 @@ class Runtime:
     resolver: str
     threads: int = 1
     isa: str | None = None
+    keep_all: bool = False
 
     def __call__(self, job, *arguments):
         """Returns job(open_model, *arguments), or a Refusal. `job` is a module's function."""
         key = (self.module, self.isa)
         if key not in _servers:
             _servers[key] = _Server(*key)
-        return _servers[key].call((self.resolver, self.threads, job, arguments))
+        return _servers[key].call((self, job, arguments))
 
     def run(self, model, feeds):
         """Per invoke, the outputs. `feeds` has, per invoke, the inputs."""
@@ -65,6 +66,8 @@ ORACLES = {
         (f"{prefix}-xnnpack", "AUTO"),
     )
 }
+# Upstream's planner lets an operator work in place on a RESHAPE's view of a tensor still in use.
+ORACLES["tf-unshared"] = Runtime("tf-unshared", _TENSORFLOW, "BUILTIN_REF", keep_all=True)
 REFERENCE = Runtime("the reference backend", "darter", "BUILTIN_REF")
 DEFAULT = Runtime("the default backend", "darter", "AUTO")
 BACKENDS = (REFERENCE, DEFAULT)
@@ -169,14 +172,14 @@ def _import(name):
     return importlib.import_module(name)
 
 
-def _answer(module, resolver, threads, job, arguments):
-    def open_model(model, **options):
+def _answer(module, runtime, job, arguments):
+    def open_model(model):
         source = {"model_path": str(model)} if isinstance(model, Path) else {"model_content": model}
         interpreter = module.Interpreter(
             **source,
-            num_threads=threads,
-            experimental_op_resolver_type=getattr(module.OpResolverType, resolver),
-            **options,
+            num_threads=runtime.threads,
+            experimental_op_resolver_type=getattr(module.OpResolverType, runtime.resolver),
+            experimental_preserve_all_tensors=runtime.keep_all,
         )
         interpreter.allocate_tensors()
         return interpreter

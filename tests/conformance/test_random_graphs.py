@@ -6,7 +6,7 @@ from conformance.case import report
 from conformance.random_graph import random_graph, shrink
 from conformance.runtimes import every_configuration
 
-QUICK_SEEDS = {"tiny": 40, "medium": 30, "large": 6}
+QUICK_SEEDS = {"tiny": 60, "deep": 20, "medium": 40, "large": 10}
 
 
 @pytest.mark.parametrize("size", QUICK_SEEDS)
