@@ -15,61 +15,63 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
-CLI::Range AtLeast(int least) { return {least, std::numeric_limits<int>::max(), ""}; }
+CLI::Validator Positive(int most = std::numeric_limits<int>::max()) {
+  return CLI::Range(1, most).description("");
+}
 
-CLI::Option* AddModel(CLI::App& command, SessionOptions& options, bool& json,
-                      const std::string& model_names = "model",
-                      const std::string& signature_names = "--signature") {
-  CLI::Option* model = command.add_option(model_names, options.model, "A .tflite file");
-  model->required()->type_name("FILE");
+void AddModel(CLI::App& command, SessionOptions& options, bool& json,
+              const std::string& model_names = "model",
+              const std::string& signature_names = "--signature") {
+  command.add_option(model_names, options.model, "A .tflite file")->required()->type_name("FILE");
   command.add_option(signature_names, options.signature, "The signature to use")->type_name("NAME");
   command.add_flag("--reference", options.reference, "Use the reference kernels");
   command.add_option("--isa", options.isa, "The highest instruction-set level to use")
       ->type_name("NAME");
-  command.add_option("--threads", options.threads, "Threads to use (1)")->check(AtLeast(1));
+  command.add_option("--threads", options.threads, "Threads to use (1)")->check(Positive());
   command.add_flag("--json", json, "Print JSON");
-  return model;
 }
 
 void AddInputFlags(CLI::App& command, InputOptions& options) {
-  CLI::App& group = *command.add_option_group("Inputs");
+  command.option_defaults()->group("Inputs");
   CLI::Option* range =
-      group.add_option("--pixel-range", options.pixel_range, "What black and white become")
-          ->type_name("LOW,HIGH");
+      command.add_option("--pixel-range", options.pixel_range, "What black and white become")
+          ->option_text("LOW,HIGH");
   CLI::Option* mean =
-      group.add_option("--mean", options.mean, "Subtract this from pixels of 0 to 255")
-          ->type_name("M[,M,M]");
+      command.add_option("--mean", options.mean, "Subtract this from pixels of 0 to 255")
+          ->option_text("M[,M,M]");
   CLI::Option* std =
-      group.add_option("--std", options.std, "Then divide by this")->type_name("S[,S,S]");
+      command.add_option("--std", options.std, "Then divide by this")->option_text("S[,S,S]");
   for (CLI::Option* list : {range, mean, std}) list->delimiter(',')->allow_extra_args(false);
   range->excludes(mean, std);
-  group.add_flag("--bgr", options.bgr, "The model takes blue first");
-  group.add_flag("--antialias,!--no-antialias", options.antialias,
-                 "Shrink images as TensorFlow and OpenCV do, not as Pillow does");
-  group.add_option("--sample-rate", options.sample_rate, "Resample audio to the model's rate")
-      ->type_name("HZ")
-      ->check(CLI::Range(1, 1'000'000, ""));
-  group.add_option("--hop", options.hop, "Run on windows of the audio this many samples apart")
-      ->check(AtLeast(1));
-  group.add_flag("--reshape", options.reshape, "Give an array the input's shape");
+  command.add_flag("--bgr", options.bgr, "The model takes blue first");
+  command.add_flag_callback(
+      "--no-antialias", [&options] { options.antialias = false; },
+      "Shrink images as TensorFlow and OpenCV do, not as Pillow does");
+  command.add_option("--sample-rate", options.sample_rate, "Resample audio to the model's rate")
+      ->option_text("HZ")
+      ->check(Positive(1'000'000));
+  command.add_option("--hop", options.hop, "Run on windows of the audio this many samples apart")
+      ->check(Positive());
+  command.add_flag("--reshape", options.reshape, "Give an array the input's shape");
 }
 
 void AddResultFlags(CLI::App& command, ResultOptions& options) {
-  CLI::App& group = *command.add_option_group("Results");
-  group.add_option("--labels", options.labels, "Class names, one per line")->type_name("FILE");
-  group.add_option("--label-offset", options.label_offset, "Name class i by label i + this");
-  group.add_option("--top", options.top, "Classes to list (5)")->check(AtLeast(1));
-  group.add_option("--threshold", options.threshold, "The lowest score of a detection (0.4)");
+  command.option_defaults()->group("Results");
+  command.add_option("--labels", options.labels, "Class names, one per line")->type_name("FILE");
+  command.add_option("--label-offset", options.label_offset, "Name class i by label i + this");
+  command.add_option("--top", options.top, "Classes to list (5)")->check(Positive());
+  command.add_option("--threshold", options.threshold, "The lowest score of a detection (0.4)");
   static const std::map<std::string, OutputKind> kKinds = {{"classes", OutputKind::kClasses},
                                                            {"mask", OutputKind::kMask},
                                                            {"tensor", OutputKind::kTensor}};
-  group
+  command
       .add_option_function<std::string>(
           "--as", [&options](const std::string& name) { options.kind = kKinds.at(name); },
           "How to read the outputs")
       ->type_name("KIND")
       ->check(CLI::IsMember(kKinds));
-  group.add_option("-o,--output", options.folder, "Save tensors, masks and drawn detections here")
+  command
+      .add_option("-o,--output", options.folder, "Save tensors, masks and drawn detections here")
       ->type_name("FOLDER");
 }
 
@@ -92,24 +94,27 @@ CLI::App* AddRun(CLI::App& app, RunOptions& options) {
 
 // The flags of benchmark_model that have no spelling of our own.
 void AddBenchmarkModelFlags(CLI::App& command, BenchOptions& options) {
-  CLI::App& group = *command.add_option_group("benchmark_model's flags");
+  command.option_defaults()->group("benchmark_model's flags");
   const auto add_list = [&](const char* name, std::vector<std::string>& list, char delimiter,
                             const char* form) {
-    group.add_option(name, list)->delimiter(delimiter)->allow_extra_args(false)->type_name(form);
+    command.add_option(name, list)
+        ->delimiter(delimiter)
+        ->allow_extra_args(false)
+        ->option_text(form);
   };
   add_list("--input_layer", options.inputs.names, ',', "NAME,...");
   add_list("--input_layer_value_range", options.inputs.ranges, ':', "NAME,LOW,HIGH:...");
   add_list("--input_layer_value_files", options.inputs.files, ',', "NAME:FILE,...");
-  group.add_option_function<int>(
+  command.add_option_function<int>(
       "--num_threads", [&options](int count) { options.session.threads = std::max(count, 1); });
-  group.add_option("--max_secs", options.max_seconds);
-  group.add_option("--warmup_runs", options.warmup.min_runs);
-  group.add_option("--warmup_min_secs", options.warmup.min_seconds);
-  group.add_option("--run_delay", options.delay_seconds);
-  group.add_option("--run_frequency", options.runs_per_second);
-  group.add_option("--output_filepath", options.outputs_file);
-  group.add_flag("--dry_run", options.dry_run);
-  group.add_flag("--list_signatures", options.list_signatures);
+  command.add_option("--max_secs", options.max_seconds);
+  command.add_option("--warmup_runs", options.warmup.min_runs);
+  command.add_option("--warmup_min_secs", options.warmup.min_seconds);
+  command.add_option("--run_delay", options.delay_seconds);
+  command.add_option("--run_frequency", options.runs_per_second);
+  command.add_option("--output_filepath", options.outputs_file);
+  command.add_flag("--dry_run", options.dry_run);
+  command.add_flag("--list_signatures", options.list_signatures);
 
   const auto add_hidden = [&](const std::string& name, auto on_value) {
     command.add_option_function<std::string>(name, on_value)->expected(0, 1)->group("");
@@ -143,7 +148,7 @@ CLI::App* AddBench(CLI::App& app, BenchOptions& options) {
   command->add_option("--shape,--input_layer_shape", options.inputs.shapes, "The inputs' shapes")
       ->delimiter(':')
       ->allow_extra_args(false)
-      ->type_name("1,8,8:...");
+      ->option_text("1,8,8:...");
   command->add_flag("--profile,--enable_op_profiling", options.profile,
                     "Time, GMAC/s and share of the peak for each fused group");
   command->add_option("--trace", options.trace_file, "Write the profile as a Chrome trace")

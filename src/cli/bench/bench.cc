@@ -1,7 +1,6 @@
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <thread>
@@ -24,10 +23,13 @@ using Seconds = std::chrono::duration<double>;
 
 double SecondsSince(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
 
-double PeakResidentMegabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss / 1024.0;
+// getrusage would count the process that started this one.
+Result<double> PeakResidentMegabytes() {
+  constexpr std::string_view kField = "VmHWM:";
+  ASSIGN_OR_RETURN(const std::string status, ReadFile("/proc/self/status"));
+  const size_t field = status.find(kField);
+  REQUIRE(field != std::string::npos, "the system does not report memory use");
+  return std::strtod(&status[field + kField.size()], nullptr) / 1024;
 }
 
 // The microseconds of each run.
@@ -108,7 +110,7 @@ void PrintReport(const Json& report) {
             figure("latency_us", "median") / 1e3, report["runs"].get<int64_t>(),
             figure("latency_us", "min") / 1e3, figure("latency_us", "p90") / 1e3,
             figure("latency_us", "max") / 1e3);
-  PrintLine("Memory    {:.2f} MB added at the peak, with an arena of {:.2f} MB",
+  PrintLine("Memory    {:.3f} MB added by the first run's end, with an arena of {:.3f} MB",
             figure("memory_mb", "overall"), figure("memory_mb", "arena"));
   PrintLine("");
   if (report.contains("profile")) {
@@ -128,7 +130,7 @@ void PrintReport(const Json& report) {
 }  // namespace
 
 Status Bench(const BenchOptions& options) {
-  const double megabytes_before = PeakResidentMegabytes();
+  ASSIGN_OR_RETURN(const double megabytes_before, PeakResidentMegabytes());
   const auto start = Clock::now();
   ASSIGN_OR_RETURN(const Model model, Model::FromFile(options.session.model));
   if (options.list_signatures) {
@@ -139,27 +141,25 @@ Status Bench(const BenchOptions& options) {
   RETURN_IF_ERROR(ResizeInputs(session, options.inputs));
   RETURN_IF_ERROR(session.runner->Allocate());
   const double init_us = SecondsSince(start) * 1e6;
-  const double init_megabytes = PeakResidentMegabytes() - megabytes_before;
+  ASSIGN_OR_RETURN(const double megabytes_ready, PeakResidentMegabytes());
 
   RETURN_IF_ERROR(FillInputs(session, options.inputs));
+  ASSIGN_OR_RETURN(const auto first, TimeRuns(*session.runner, {1, 0}, options));
+  // Read before the lists of times take memory of their own.
+  ASSIGN_OR_RETURN(const double megabytes_run, PeakResidentMegabytes());
   ASSIGN_OR_RETURN(const auto warmup, TimeRuns(*session.runner, options.warmup, options));
-  // Read before the list of times grows.
-  const double overall_megabytes = PeakResidentMegabytes() - megabytes_before;
   ASSIGN_OR_RETURN(const auto times, TimeRuns(*session.runner, options.timed, options));
-  const std::vector<double>& earliest = warmup.empty() ? times : warmup;
 
   Json report = {{"model", options.session.model},
                  {"isa", session.interpreter.isa()},
                  {"threads", options.session.threads},
                  {"runs", times.size()},
                  {"startup_us",
-                  {{"init", init_us},
-                   {"first_run", earliest.empty() ? 0 : earliest.front()},
-                   {"warmup_mean", Mean(warmup)}}},
+                  {{"init", init_us}, {"first_run", Mean(first)}, {"warmup_mean", Mean(warmup)}}},
                  {"latency_us", DescribeLatency(times)},
                  {"memory_mb",
-                  {{"init", init_megabytes},
-                   {"overall", overall_megabytes},
+                  {{"init", megabytes_ready - megabytes_before},
+                   {"overall", megabytes_run - megabytes_before},
                    {"arena", session.interpreter.arena_bytes() / 1048576.0}}}};
   if (!options.outputs_file.empty()) RETURN_IF_ERROR(SaveOutputs(session, options.outputs_file));
   if (options.profile || !options.trace_file.empty()) {

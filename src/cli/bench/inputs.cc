@@ -79,9 +79,16 @@ Result<Array> ValuesFor(const Tensor& input, const Source& source, std::mt19937&
     return Array{input.type, input.shape, {}, std::string(input.bytes, 0)};
   const Range range = source.range.value_or(DefaultRange(input));
   std::uniform_real_distribution<double> uniform(range.low, range.high);
-  std::vector<double> values(input.elements());
-  for (double& value : values) value = uniform(random);
-  return FromRealValues(values, input.type, input.shape);
+  // In pieces, so as to add little to the memory that is being measured.
+  constexpr int64_t kPiece = 4096;
+  Array array{input.type, input.shape};
+  array.bytes.reserve(input.bytes);
+  for (int64_t left = input.elements(); left > 0; left -= kPiece) {
+    std::vector<double> values(std::min(left, kPiece));
+    for (double& value : values) value = uniform(random);
+    array.bytes += FromRealValues(values, input.type, {static_cast<int32_t>(values.size())}).bytes;
+  }
+  return array;
 }
 
 }  // namespace
