@@ -100,6 +100,12 @@ SCALINGS = {
     "int8 from -1": (Port("int8", SHAPE, (2 / 255, -1)), None, [], PIXELS - 128.0),
     "range": (Port("float32", SHAPE), None, ["--pixel-range", "-1,1"], PIXELS / 127.5 - 1),
     "metadata": (Port("float32", SHAPE), (MEAN, STD), [], (PIXELS - np.float32(MEAN)) / STD),
+    "metadata like the quantization": (
+        Port("uint8", SHAPE, (1 / 128, 128)),
+        ([127.5], [127.5]),
+        [],
+        PIXELS,
+    ),
     "flag over metadata": (Port("float32", SHAPE), (MEAN, STD), ["--std", "2"], PIXELS / 2),
     "normalized, then quantized": (
         Port("int8", SHAPE, (0.5, 3)),

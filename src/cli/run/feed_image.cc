@@ -32,18 +32,22 @@ Normalization ForRange(double black, double white) {
   return {{-black / step}, {1 / step}};
 }
 
-// Whether the 256 stored values stand for an interval that images are commonly scaled to, in which
-// case they are the pixels themselves.
-bool StoresPixels(const Tensor& tensor) {
-  if (tensor.quantization.empty()) return tensor.type == DType::kUInt8;
-  if (BitsOf(tensor.type) != 8 || tensor.quantization.per_channel()) return false;
-  const double scale = tensor.quantization.scale();
-  const double low =
-      scale * ((tensor.type == DType::kInt8 ? -128.0 : 0.0) - tensor.quantization.zero_point());
-  constexpr std::pair<double, double> kCommon[] = {{0, 1}, {-1, 1}, {0, 255}, {-128, 127}};
-  return std::ranges::any_of(kCommon, [&](const auto& range) {
-    return std::abs(low - range.first) + std::abs(low + 255 * scale - range.second) < 2.5 * scale;
-  });
+// The one under which the 256 values that an 8-bit tensor stores are the pixels themselves.
+std::optional<Normalization> StoredAsPixels(const Tensor& tensor) {
+  const Quantization& quantization = tensor.quantization;
+  if (tensor.type == DType::kUInt8 && quantization.empty()) return ForRange(0, 255);
+  if (BitsOf(tensor.type) != 8 || quantization.scales.size() != 1) return std::nullopt;
+  const double black = quantization.zero_point() + (tensor.type == DType::kInt8 ? 128.0 : 0.0);
+  return Normalization{{black}, {1.0 / quantization.scale()}};
+}
+
+// Whether `other` differs from `stored` by no more than the rounding of a scale and zero point.
+bool Resembles(const Normalization& stored, const Normalization& other) {
+  const auto near = [](const std::vector<double>& figures, double figure, double margin) {
+    return !figures.empty() &&
+           std::ranges::all_of(figures, [&](double f) { return std::abs(f - figure) <= margin; });
+  };
+  return near(other.mean, stored.mean[0], 1) && near(other.std, stored.std[0], stored.std[0] / 128);
 }
 
 Result<Normalization> NormalizationFor(const InputSpec& input) {
@@ -56,16 +60,19 @@ Result<Normalization> NormalizationFor(const InputSpec& input) {
     return Normalization{options.mean.empty() ? std::vector{0.0} : options.mean,
                          options.std.empty() ? std::vector{1.0} : options.std};
   }
-  if (!input.metadata.normalization.mean.empty()) return input.metadata.normalization;
 
-  const Tensor& tensor = input.tensor();
-  REQUIRE(StoresPixels(tensor),
-          "the model does not say how input '{}' scales pixels, so give --pixel-range "
-          "(often 0,1 or -1,1 or 0,255) or --mean and --std",
-          input.port.name);
-  if (tensor.quantization.empty()) return ForRange(0, 255);
-  const double black = tensor.quantization.zero_point() + (tensor.type == DType::kInt8 ? 128.0 : 0);
-  return Normalization{{black}, {1.0 / tensor.quantization.scale()}};
+  const std::optional<Normalization> stored = StoredAsPixels(input.tensor());
+  if (const Normalization& stated = input.metadata.normalization; !stated.mean.empty()) {
+    return stored && Resembles(*stored, stated) ? *stored : stated;
+  }
+  for (const Normalization& common :
+       {ForRange(0, 1), ForRange(-1, 1), ForRange(0, 255), ForRange(-128, 127)}) {
+    if (stored && Resembles(*stored, common)) return *stored;
+  }
+  return Invalid(
+      "the model does not say how input '{}' scales pixels, so give --pixel-range "
+      "(often 0,1 or -1,1 or 0,255) or --mean and --std",
+      input.port.name);
 }
 
 Status Check(const Normalization& normalization, size_t channels) {
