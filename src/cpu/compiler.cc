@@ -1,31 +1,71 @@
 #include "cpu/compiler.h"
 
-#include "darter/cpu.h"
+#include <algorithm>
+#include <iterator>
+#include <span>
 
-namespace darter {
-std::vector<std::string_view> AvailableIsas() { return {"reference"}; }
-Result<PeakRates> MeasurePeakRates(std::string_view /*isa*/) {
-  return Status(StatusCode::kUnsupported, "this build has no SIMD kernels");
-}
-}  // namespace darter
+#include "base/check.h"
+#include "cpu/layers/lowering.h"
+#include "cpu/passes/passes.h"
+#include "cpu/schedule/partition.h"
+#include "cpu/target.h"
 
 namespace darter::cpu {
+namespace {
 
-class WeightCache {};
-struct Target {};
-std::shared_ptr<WeightCache> NewWeightCache() { return std::make_shared<WeightCache>(); }
-
-Result<std::unique_ptr<Compiler>> Compiler::Create(std::string_view /*isa*/, int /*threads*/,
-                                                   std::shared_ptr<WeightCache> /*weights*/) {
-  return std::unique_ptr<Compiler>(new Compiler(std::make_unique<Target>()));
+// For each value, the last of `work` that reads it.
+std::vector<size_t> LastReaders(const Stage& stage, std::span<const Lowered> work) {
+  std::vector<size_t> last(stage.values.size());
+  for (size_t i = 0; i < work.size(); ++i) {
+    for (const ValueId id : work[i].step.reads) last[id] = i;
+    if (work[i].layer == nullptr) continue;
+    for (const Layer::Operand& input : work[i].layer->inputs) last[input.value] = i;
+  }
+  return last;
 }
+
+}  // namespace
+
+Result<std::unique_ptr<Compiler>> Compiler::Create(std::string_view isa, int threads,
+                                                   std::shared_ptr<WeightCache> weights) {
+  ASSIGN_OR_RETURN(const Isa level, ChooseIsa(isa));
+  std::unique_ptr<Target> target(
+      new Target{level, ThreadPool(std::max(threads, 1)), std::move(weights)});
+  return std::unique_ptr<Compiler>(new Compiler(std::move(target)));
+}
+
 Compiler::Compiler(std::unique_ptr<Target> target) : target_(std::move(target)) {}
 Compiler::~Compiler() = default;
-std::string_view Compiler::isa() const { return "reference"; }
+
+std::string_view Compiler::isa() const { return Name(target_->isa); }
 
 Result<std::vector<Step>> Compiler::Compile(Stage& stage) {
+  RETURN_IF_ERROR(FoldFloat16(stage));
+  ASSIGN_OR_RETURN(std::vector<Lowered> work, Lowering::Lower(stage, *target_));
+  const std::vector<size_t> last_readers = LastReaders(stage, work);
+
   std::vector<Step> steps;
-  for (const StageNode& node : stage.nodes) steps.push_back(ReferenceStep(stage, node));
+  for (size_t next = 0; next < work.size();) {
+    if (work[next].layer == nullptr) {
+      steps.push_back(std::move(work[next++].step));
+      continue;
+    }
+    std::vector<LayerPtr> layers;
+    for (; next < work.size() && work[next].layer != nullptr; ++next) {
+      layers.push_back(std::move(work[next].layer));
+    }
+    std::vector<bool> escapes;
+    for (const LayerPtr& layer : layers) {
+      const ValueId id = layer->output.value;
+      escapes.push_back(stage.values[id].is_output || last_readers[id] >= next);
+    }
+    auto first = std::make_move_iterator(layers.begin());
+    for (const ChainChoice& chain : Partition(layers, escapes, target_->pool.threads())) {
+      const auto last = first + static_cast<ptrdiff_t>(chain.length);
+      steps.push_back(ChainStep(stage, {first, last}, chain.split, target_->pool));
+      first = last;
+    }
+  }
   return steps;
 }
 

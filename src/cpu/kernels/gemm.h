@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/kernels/epilogue.h"
+#include "cpu/kernels/form.h"
+#include "cpu/kernels/table.h"
+
+namespace darter::cpu {
+
+// The activations that a row of output pixels reads: for each pixel, a few runs of elements.
+struct Segments {
+  const std::byte* const* starts = nullptr;  // Of the first pixel's runs.
+  int32_t count = 0;
+  int32_t length = 0;    // In elements. Integer runs are read a little past their end.
+  ptrdiff_t offset = 0;  // Added to each start.
+  ptrdiff_t pixel_stride = 0;
+  int32_t pixels = 0;
+};
+
+// One panel of output channels, for a row of pixels.
+struct GemmArgs {
+  Segments input;
+  // [segment][group][vector][lane] words, where a group is one float or four bytes of a run.
+  // Pairs keep the four in the order 0, 2, 1, 3.
+  const std::byte* weights = nullptr;
+  const int32_t* fields = nullptr;
+  Epilogue epilogue{};
+
+  // Floats that are added to the first `residual_channels` sums. Whole vectors are read.
+  const std::byte* residual = nullptr;
+  ptrdiff_t residual_stride = 0;
+  int32_t residual_channels = 0;
+  // Added to each integer sum of a pixel, unless null.
+  const int32_t* pixel_terms = nullptr;
+
+  std::byte* output = nullptr;
+  ptrdiff_t output_stride = 0;
+  int32_t channels = 0;
+};
+
+struct GemmKernels {
+  static constexpr int kMostVectors = 4;
+
+  struct Set {
+    int32_t usual_vectors = 0;  // Per panel.
+    int32_t most_vectors = 0;
+    void (*panel[kMostVectors])(const GemmArgs& args) = {};  // By vectors, from one.
+    // For integers: `factor` times the sum of each pixel's activations.
+    void (*sum_pixels)(const Segments& input, int32_t factor, int32_t* sums) = nullptr;
+    // Multiplies in registers, and returns the count of multiply-adds.
+    int64_t (*spin)(int64_t rounds) = nullptr;
+  };
+
+  const Set& of(Form form) const { return sets[static_cast<int>(form)]; }
+
+  int32_t lanes = 0;
+  Form byte_form = Form::kPairs;  // The fastest for 8-bit operands.
+  Set sets[kForms];
+  // Writes four rows of `words` words as four adjacent columns of a matrix.
+  void (*write_columns)(const uint32_t* rows, size_t words, uint32_t* matrix,
+                        size_t matrix_columns) = nullptr;
+};
+DARTER_DECLARE_KERNELS(GemmKernels)
+
+}  // namespace darter::cpu

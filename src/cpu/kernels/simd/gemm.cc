@@ -1,0 +1,210 @@
+#include "cpu/kernels/gemm.h"
+
+#include "cpu/kernels/simd/arithmetic.h"
+#include "cpu/kernels/simd/tile.h"
+
+namespace darter::cpu::DARTER_ISA {
+namespace {
+
+template <typename Arithmetic>
+constexpr bool kIsPairs = hwy::IsSame<Arithmetic, Pairs>();
+
+// Beside its sums, a tile needs registers for its weights, an activation and perhaps a product.
+template <typename Arithmetic>
+constexpr int MostPixels(int vectors) {
+  const int spare = kIsPairs<Arithmetic> || !HWY_NATIVE_FMA ? 2 : 1;
+  return Least((kRegisters - vectors - spare) / vectors, 8);
+}
+
+// Pairs widen one half of each group of four weights: the odd bytes, or the even ones by reading
+// from a byte earlier.
+template <typename Arithmetic>
+HWY_INLINE Arithmetic::Vector LoadWeights(const std::byte* group, int half) {
+  if constexpr (kIsPairs<Arithmetic>) {
+    return hn::BitCast(kI32, hn::ShiftRight<8>(LoadBytes(kI16, group + half - 1)));
+  } else {
+    return LoadBytes(Arithmetic::kTag, group);
+  }
+}
+
+template <typename Arithmetic, int kPixels, int kVectors>
+struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
+  using Vector = Arithmetic::Vector;
+
+  HWY_INLINE void Start(const GemmArgs& args, ptrdiff_t pixel) {
+    this->StartWithBias(args.fields);
+    if constexpr (hwy::IsSame<Vector, F32>()) {
+      if (args.residual_channels <= 0) return;
+      const std::byte* residual = args.residual + pixel * args.residual_stride;
+      const auto load = [&](int p, int v) {
+        return LoadBytes(kF32, residual + p * args.residual_stride + v * kVectorBytes);
+      };
+      if (args.residual_channels >= kVectors * kLanes) {
+        return this->Apply([&](F32 sum, int p, int v) { return hn::Add(sum, load(p, v)); });
+      }
+      this->Apply([&](F32 sum, int p, int v) {
+        const auto present =
+            hn::Lt(hn::Iota(kI32, v * kLanes), hn::Set(kI32, args.residual_channels));
+        return hn::Add(sum, hn::IfThenElseZero(hn::RebindMask(kF32, present), load(p, v)));
+      });
+    } else if (args.pixel_terms != nullptr) {
+      this->Apply([&](I32 sum, int p, int) {
+        return hn::Add(sum, hn::Set(kI32, args.pixel_terms[pixel + p]));
+      });
+    }
+  }
+
+  HWY_INLINE void AddWord(const std::byte* word, ptrdiff_t stride, const std::byte* group,
+                          int half) {
+    Vector weights[kVectors];
+    DARTER_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      weights[v] = LoadWeights<Arithmetic>(group + v * kVectorBytes, half);
+    }
+    DARTER_UNROLL
+    for (int p = 0; p < kPixels; ++p) {
+      const Vector activations = BroadcastWord(Arithmetic::kTag, word + p * stride);
+      DARTER_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        this->sums[p][v] = Arithmetic::MulAdd(activations, weights[v], this->sums[p][v]);
+      }
+    }
+  }
+
+  HWY_INLINE void AddSegments(const GemmArgs& args, ptrdiff_t pixel) {
+    constexpr int kHalves = kIsPairs<Arithmetic> ? 2 : 1;
+    constexpr size_t kPerWord = Arithmetic::kElementsPerWord;
+    const Segments& input = args.input;
+    const size_t words = (static_cast<size_t>(input.length) + kPerWord - 1) / kPerWord;
+    const ptrdiff_t stride = input.pixel_stride;
+    const ptrdiff_t offset = input.offset + pixel * stride;
+    const std::byte* group = args.weights;
+    for (int32_t segment = 0; segment < input.count; ++segment) {
+      const std::byte* word = input.starts[segment] + offset;
+      const std::byte* const end = word + words / kHalves * kHalves * 4;
+      _Pragma("GCC unroll 1") for (; word != end; word += kHalves * 4) {
+        DARTER_UNROLL
+        for (int half = 0; half < kHalves; ++half) AddWord(word + half * 4, stride, group, half);
+        group += kVectors * kVectorBytes;
+      }
+      if (words % kHalves != 0) {
+        AddWord(word, stride, group, 0);
+        group += kVectors * kVectorBytes;
+      }
+    }
+  }
+};
+
+template <typename Arithmetic, int kPixels, int kVectors>
+HWY_NOINLINE void MultiplyTiles(const GemmArgs& args, ptrdiff_t pixel, ptrdiff_t end) {
+  for (; pixel < end; pixel += kPixels) {
+    Product<Arithmetic, kPixels, kVectors> tile;
+    tile.Start(args, pixel);
+    tile.AddSegments(args, pixel);
+    tile.Finish(args.epilogue, args.fields,
+                {args.output + pixel * args.output_stride, args.output_stride, args.channels});
+  }
+}
+
+template <typename Arithmetic, int kVectors, int kPixels = MostPixels<Arithmetic>(kVectors)>
+HWY_INLINE void MultiplyTilesOf(int pixels, const GemmArgs& args, int32_t begin, int32_t end) {
+  if constexpr (kPixels > 1) {
+    if (pixels < kPixels) {
+      return MultiplyTilesOf<Arithmetic, kVectors, kPixels - 1>(pixels, args, begin, end);
+    }
+  }
+  MultiplyTiles<Arithmetic, kPixels, kVectors>(args, begin, end);
+}
+
+// The fewest tiles, all of nearly one size: a small last tile would wait on its own sums.
+template <typename Arithmetic, int kVectors>
+void MultiplyPanel(const GemmArgs& args) {
+  constexpr int kMostPixels = MostPixels<Arithmetic>(kVectors);
+  const int32_t pixels = args.input.pixels;
+  const int32_t tiles = (pixels + kMostPixels - 1) / kMostPixels;
+  const int32_t size = pixels / tiles;
+  const int32_t in_larger = pixels % tiles * (size + 1);
+  if (in_larger > 0) MultiplyTilesOf<Arithmetic, kVectors>(size + 1, args, 0, in_larger);
+  MultiplyTilesOf<Arithmetic, kVectors>(size, args, in_larger, pixels);
+}
+
+template <typename Arithmetic>
+void SumPixels(const Segments& input, int32_t factor, int32_t* sums) {
+  const I32 ones = hn::Set(kI32, kIsPairs<Arithmetic> ? 0x00010001 : 0x01010101);
+  const size_t bytes = static_cast<size_t>(input.length) * (4 / Arithmetic::kElementsPerWord);
+  const size_t last = (bytes - 1) / kVectorBytes * kVectorBytes;
+  const I32 last_ones =
+      hn::BitCast(kI32, hn::IfThenElseZero(hn::FirstN(kU8, bytes - last), hn::BitCast(kU8, ones)));
+  for (ptrdiff_t pixel = 0; pixel < input.pixels; ++pixel) {
+    I32 sum = hn::Zero(kI32);
+    for (int32_t segment = 0; segment < input.count; ++segment) {
+      const std::byte* run = input.starts[segment] + input.offset + pixel * input.pixel_stride;
+      _Pragma("GCC unroll 1") for (size_t at = 0; at < last; at += kVectorBytes) {
+        sum = Arithmetic::MulAdd(LoadBytes(kI32, run + at), ones, sum);
+      }
+      sum = Arithmetic::MulAdd(LoadBytes(kI32, run + last), last_ones, sum);
+    }
+    sums[pixel] = static_cast<int32_t>(int64_t{factor} * hn::ReduceSum(kI32, sum));
+  }
+}
+
+template <typename Arithmetic>
+int64_t Spin(int64_t rounds) {
+  constexpr int kSums = kRegisters * 3 / 4;
+  volatile int32_t opaque = 0;
+  const auto unknown = [&] { return hn::BitCast(Arithmetic::kTag, hn::Set(kI32, opaque)); };
+  typename Arithmetic::Vector sums[kSums];
+  for (auto& sum : sums) sum = unknown();
+  const auto weights = unknown();
+  for (int64_t round = 0; round < rounds; ++round) {
+    DARTER_UNROLL
+    for (auto& sum : sums) sum = Arithmetic::MulAdd(sum, weights, sum);
+  }
+  for (const auto& sum : sums) opaque = hn::ReduceSum(kI32, hn::BitCast(kI32, sum));
+  return rounds * kSums * kLanes * Arithmetic::kElementsPerWord;
+}
+
+template <typename Arithmetic>
+consteval GemmKernels::Set SetFor() {
+  if constexpr (hwy::IsSame<Arithmetic, Quads>() && !kHasQuads) {
+    return {};
+  } else {
+    constexpr int kUsual = kRegisters == 32 ? 3 : 2;
+    constexpr int kMost = kRegisters == 16 && kIsPairs<Arithmetic> ? kUsual : kUsual + 1;
+    GemmKernels::Set set{.usual_vectors = kUsual,
+                         .most_vectors = kMost,
+                         .panel = {MultiplyPanel<Arithmetic, 1>, MultiplyPanel<Arithmetic, 2>},
+                         .spin = Spin<Arithmetic>};
+    if constexpr (kMost >= 3) set.panel[2] = MultiplyPanel<Arithmetic, 3>;
+    if constexpr (kMost >= 4) set.panel[3] = MultiplyPanel<Arithmetic, 4>;
+    if constexpr (Arithmetic::kElementsPerWord > 1) set.sum_pixels = SumPixels<Arithmetic>;
+    return set;
+  }
+}
+
+void WriteColumns(const uint32_t* rows, size_t words, uint32_t* matrix, size_t matrix_columns) {
+  constexpr hn::FixedTag<uint32_t, 4> kFour;
+  size_t word = 0;
+  for (; word + 4 <= words; word += 4) {
+    const auto row = [&](size_t i) { return hn::LoadU(kFour, rows + i * words + word); };
+    uint32_t block[4][4];
+    hn::StoreInterleaved4(row(0), row(1), row(2), row(3), kFour, &block[0][0]);
+    for (size_t i = 0; i < 4; ++i) {
+      __builtin_memcpy(matrix + (word + i) * matrix_columns, block[i], sizeof(block[i]));
+    }
+  }
+  for (; word < words; ++word) {
+    for (size_t i = 0; i < 4; ++i) matrix[word * matrix_columns + i] = rows[i * words + word];
+  }
+}
+
+}  // namespace
+
+constinit const GemmKernels kGemmKernels = {
+    .lanes = kLanes,
+    .byte_form = kHasQuads ? Form::kQuads : Form::kPairs,
+    .sets = {SetFor<Floats>(), SetFor<Pairs>(), SetFor<Quads>()},
+    .write_columns = WriteColumns,
+};
+
+}  // namespace darter::cpu::DARTER_ISA

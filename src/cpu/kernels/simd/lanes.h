@@ -1,0 +1,124 @@
+#pragma once
+
+// The vectors of the level being compiled, and what Highway lacks for it.
+//
+// Everything in this folder stays in the level's namespace and calls no inline function from
+// outside it, templates of the standard library included: the linker keeps one copy of those, and
+// it might be the one that needs the newest CPU.
+
+#include <hwy/highway.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#define DARTER_UNROLL _Pragma("GCC unroll 32")
+
+namespace darter::cpu::DARTER_ISA {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<float> kF32;
+inline constexpr hn::ScalableTag<int32_t> kI32;
+inline constexpr hn::ScalableTag<int16_t> kI16;
+inline constexpr hn::ScalableTag<int8_t> kI8;
+inline constexpr hn::ScalableTag<uint8_t> kU8;
+using F32 = hn::Vec<hn::ScalableTag<float>>;
+using I32 = hn::Vec<hn::ScalableTag<int32_t>>;
+using I16 = hn::Vec<hn::ScalableTag<int16_t>>;
+using I8 = hn::Vec<hn::ScalableTag<int8_t>>;
+using U8 = hn::Vec<hn::ScalableTag<uint8_t>>;
+
+inline constexpr int kLanes = hn::MaxLanes(kF32);
+inline constexpr int kVectorBytes = 4 * kLanes;
+inline constexpr int kRegisters = HWY_ARCH_X86 && kVectorBytes < 64 ? 16 : 32;
+
+template <typename T>
+HWY_INLINE constexpr T Least(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <typename D>
+HWY_INLINE hn::Vec<D> LoadBytes(D d, const void* address) {
+  return hn::BitCast(d, hn::LoadU(kU8, static_cast<const uint8_t*>(address)));
+}
+
+// The 32-bit word at any address, in every lane.
+template <typename D>
+HWY_INLINE hn::Vec<D> BroadcastWord(D d, const void* address) {
+  float word;
+  __builtin_memcpy(&word, address, sizeof(word));
+  return hn::BitCast(d, hn::Set(kF32, word));
+}
+
+// Like the reference kernels, these two let a NaN through.
+HWY_INLINE F32 AtLeast(F32 value, F32 low) {
+  return HWY_ARCH_X86 ? hn::Max(low, value) : hn::IfThenElse(hn::Lt(value, low), low, value);
+}
+HWY_INLINE F32 AtMost(F32 value, F32 high) {
+  return HWY_ARCH_X86 ? hn::Min(high, value) : hn::IfThenElse(hn::Gt(value, high), high, value);
+}
+
+HWY_INLINE F32 HardSwish(F32 value) {
+  const F32 gate = hn::MulAdd(value, hn::Set(kF32, 1.0F / 6), hn::Set(kF32, 0.5F));
+  return hn::Mul(value, AtMost(AtLeast(gate, hn::Zero(kF32)), hn::Set(kF32, 1)));
+}
+
+HWY_INLINE F32 PRelu(F32 value, F32 slope) {
+  return hn::IfNegativeThenElse(value, hn::Mul(value, slope), value);
+}
+
+// The lanes of four vectors in order, saturated to bytes.
+HWY_INLINE I8 PackBytes(I32 a, I32 b, I32 c, I32 d) {
+  const I8 by_block =
+      hn::ReorderDemote2To(kI8, hn::ReorderDemote2To(kI16, a, b), hn::ReorderDemote2To(kI16, c, d));
+  constexpr int kBlocks = kLanes / 4;
+  if constexpr (kBlocks == 1) return by_block;
+  HWY_ALIGN int32_t order[kLanes];
+  DARTER_UNROLL
+  for (int i = 0; i < kLanes; ++i) order[i] = i % kBlocks * 4 + i / kBlocks;
+  return hn::BitCast(
+      kI8, hn::TableLookupLanes(hn::BitCast(kI32, by_block), hn::SetTableIndices(kI32, order)));
+}
+
+// Copies a few bytes, at most four vectors, without a call.
+HWY_INLINE void CopyShort(const void* from, size_t bytes, void* to) {
+  const auto* source = static_cast<const uint8_t*>(from);
+  auto* target = static_cast<uint8_t*>(to);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  for (size_t at = 0; at < bytes; at += kVectorBytes) {
+    hn::StoreN(hn::LoadN(kU8, source + at, bytes - at), kU8, target + at, bytes - at);
+  }
+#else
+  size_t at = 0;
+  DARTER_UNROLL
+  for (size_t piece = 4 * kVectorBytes; piece > 0; piece /= 2) {
+    if ((bytes & piece) == 0) continue;
+    __builtin_memcpy(target + at, source + at, piece);
+    at += piece;
+  }
+#endif
+}
+
+// Calls `block(inputs, output)` for each kBlock elements of `count`. The last few go through a
+// copy, so nothing past the end of an array is read or written.
+template <size_t kBlock, typename In, size_t kInputs, typename Out, typename Block>
+HWY_INLINE void ForEachBlock(const In* const (&inputs)[kInputs], size_t count, Out* output,
+                             const Block& block) {
+  const In* at[kInputs];
+  size_t done = 0;
+  for (; done + kBlock <= count; done += kBlock) {
+    for (size_t i = 0; i < kInputs; ++i) at[i] = inputs[i] + done;
+    block(at, output + done);
+  }
+  if (done == count) return;
+  HWY_ALIGN In last_inputs[kInputs][kBlock] = {};
+  HWY_ALIGN Out last_output[kBlock];
+  for (size_t i = 0; i < kInputs; ++i) {
+    CopyShort(inputs[i] + done, (count - done) * sizeof(In), last_inputs[i]);
+    at[i] = last_inputs[i];
+  }
+  block(at, last_output);
+  CopyShort(last_output, (count - done) * sizeof(Out), output + done);
+}
+
+}  // namespace darter::cpu::DARTER_ISA

@@ -1,0 +1,148 @@
+#pragma once
+
+// A tile is the sums of a few pixels by a few vectors of channels, held in registers.
+
+#include "cpu/kernels/epilogue.h"
+#include "cpu/kernels/simd/lanes.h"
+
+namespace darter::cpu::DARTER_ISA {
+
+struct TileOutput {
+  std::byte* first;
+  ptrdiff_t stride;
+  int32_t channels;  // Those of the tile that exist.
+};
+
+// The rare endings are calls, so that each shape of tile does not carry a copy of them.
+void CopyTile(const std::byte* tile, int pixels, size_t tile_bytes, size_t bytes, std::byte* output,
+              ptrdiff_t stride);
+void FinishAnySums(const int32_t* sums, int pixels, int vectors, const Epilogue& epilogue,
+                   const int32_t* fields, TileOutput output);
+
+template <typename Vector>
+inline constexpr int kFieldWords =
+    kLanes * (hwy::IsSame<Vector, F32>() ? int{FloatField::kCount} : int{IntegerField::kCount});
+
+HWY_INLINE I8 ClampAndFlip(I8 bytes, const Epilogue& epilogue) {
+  const I8 clamped =
+      hn::Min(hn::Max(bytes, hn::Set(kI8, epilogue.low_byte)), hn::Set(kI8, epilogue.high_byte));
+  return hn::Xor(clamped, hn::Set(kI8, epilogue.flip));
+}
+
+template <typename Vector, int kPixels, int kVectors>
+struct Tile {
+  static constexpr bool kFloat = hwy::IsSame<Vector, F32>();
+  using Kind = Epilogue::Kind;
+
+  Vector sums[kPixels][kVectors];
+
+  static HWY_INLINE Vector Field(const int32_t* fields, int vector, int field) {
+    return LoadBytes(hn::DFromV<Vector>(), fields + vector * kFieldWords<Vector> + field * kLanes);
+  }
+
+  // Replaces each sum by `change(sum, pixel, vector)`.
+  template <typename Change>
+  HWY_INLINE void Apply(const Change& change) {
+    DARTER_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      DARTER_UNROLL
+      for (int p = 0; p < kPixels; ++p) sums[p][v] = change(sums[p][v], p, v);
+    }
+  }
+
+  HWY_INLINE void StartWithBias(const int32_t* fields) {
+    DARTER_UNROLL
+    for (int i = 0; i < kPixels * kVectors; ++i) {
+      sums[i / kVectors][i % kVectors] = Field(fields, i % kVectors, FloatField::kBias);
+    }
+  }
+
+  HWY_INLINE void Finish(const Epilogue& epilogue, const int32_t* fields, TileOutput output) {
+    HWY_ALIGN std::byte spill[kPixels * kVectors * kVectorBytes];
+    if (!kFloat && epilogue.kind == Kind::kRescaleAny) [[unlikely]] {
+      StoreWords(spill, kVectors * kVectorBytes);
+      return FinishAnySums(reinterpret_cast<const int32_t*>(spill), kPixels, kVectors, epilogue,
+                           fields, output);
+    }
+    constexpr int kElementBytes = kFloat ? 4 : 1;
+    constexpr int kPixelBytes = kVectors * kLanes * kElementBytes;
+    const bool whole = output.channels >= kVectors * kLanes;
+    std::byte* const first = whole ? output.first : spill;
+    const ptrdiff_t stride = whole ? output.stride : kPixelBytes;
+    if constexpr (kFloat) {
+      Activate(epilogue, fields);
+      StoreWords(first, stride);
+    } else {
+      Rescale(epilogue, fields);
+      StoreBytes(epilogue, first, stride);
+    }
+    if (!whole) [[unlikely]] {
+      CopyTile(spill, kPixels, kPixelBytes, output.channels * kElementBytes, output.first,
+               output.stride);
+    }
+  }
+
+ private:
+  HWY_INLINE void Activate(const Epilogue& epilogue, const int32_t* fields) {
+    if (epilogue.kind == Kind::kNone) return;
+    if (epilogue.kind <= Kind::kClamp) {
+      Apply([&](F32 sum, int, int) { return AtLeast(sum, hn::Set(kF32, epilogue.low)); });
+      if (epilogue.kind == Kind::kClampBelow) return;
+      Apply([&](F32 sum, int, int) { return AtMost(sum, hn::Set(kF32, epilogue.high)); });
+    } else if (epilogue.kind == Kind::kPRelu) {
+      Apply([&](F32 sum, int, int v) { return PRelu(sum, Field(fields, v, FloatField::kSlope)); });
+    } else {
+      Apply([](F32 sum, int, int) { return HardSwish(sum); });
+    }
+  }
+
+  HWY_INLINE void Rescale(const Epilogue& epilogue, const int32_t* fields) {
+    const auto high_product = [&](I32 sum, int v) {
+      return hn::MulHigh(hn::Shl(sum, Field(fields, v, IntegerField::kLeft)),
+                         Field(fields, v, IntegerField::kMultiplier));
+    };
+    const auto round = [&](I32 product, int v) {
+      return hn::Shr(hn::Add(product, Field(fields, v, IntegerField::kRound)),
+                     Field(fields, v, IntegerField::kRight));
+    };
+    if (epilogue.kind == Kind::kRescaleUnsigned) {
+      return Apply([&](I32 sum, int, int v) { return round(high_product(sum, v), v); });
+    }
+    Apply([&](I32 sum, int, int v) {
+      const I32 product = high_product(sum, v);  // It has the sum's sign.
+      const I32 tie = hn::And(hn::BroadcastSignBit(product), Field(fields, v, IntegerField::kTie));
+      return round(hn::Add(product, tie), v);
+    });
+  }
+
+  HWY_INLINE void StoreWords(std::byte* pixel, ptrdiff_t stride) const {
+    DARTER_UNROLL
+    for (int p = 0; p < kPixels; ++p, pixel += stride) {
+      DARTER_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        hn::StoreU(hn::BitCast(kU8, sums[p][v]), kU8,
+                   reinterpret_cast<uint8_t*>(pixel) + v * kVectorBytes);
+      }
+    }
+  }
+
+  // Four vectors of sums fill one of bytes, so narrow tiles pack several pixels together.
+  HWY_INLINE void StoreBytes(const Epilogue& epilogue, std::byte* pixel, ptrdiff_t stride) const {
+    constexpr int kTogether = 4 / kVectors;
+    const Epilogue limits = epilogue;
+    DARTER_UNROLL
+    for (int p = 0; p < kPixels; p += kTogether) {
+      const auto sum = [&](int i) {
+        return sums[Least(p + i / kVectors, kPixels - 1)][i % kVectors];
+      };
+      HWY_ALIGN int8_t bytes[kVectorBytes];
+      hn::Store(ClampAndFlip(PackBytes(sum(0), sum(1), sum(2), sum(3)), limits), kI8, bytes);
+      DARTER_UNROLL
+      for (int i = 0; i < Least(kTogether, kPixels - p); ++i, pixel += stride) {
+        __builtin_memcpy(pixel, bytes + i * kVectors * kLanes, size_t{kVectors} * kLanes);
+      }
+    }
+  }
+};
+
+}  // namespace darter::cpu::DARTER_ISA

@@ -1,0 +1,338 @@
+// Convolutions as matrix products, with no copy of the windows.
+//
+// Ordinary and transposed ones have one form: along each axis, output (n * phases + phase) reads
+// inputs (n * stride + offset), and which tap meets which offset depends only on the phase. Phases
+// of rows are separate matrices. Phases of columns are adjacent pixels, so they are more columns of
+// one matrix; an ordinary convolution with few channels takes several pixels to fill its vectors.
+
+#include <algorithm>
+#include <vector>
+
+#include "base/check.h"
+#include "cpu/integer_math.h"
+#include "cpu/kernels/gemm.h"
+#include "cpu/layers/convolution.h"
+#include "cpu/layers/fields.h"
+#include "cpu/layers/operand.h"
+#include "cpu/layers/panels.h"
+
+namespace darter::cpu {
+namespace {
+
+class Axis {
+ public:
+  Axis(const ops::WindowAxis& window, bool transposed, int32_t pixels)
+      : window_(window), transposed_(transposed), phases_(transposed ? window.stride : pixels) {}
+
+  int32_t phases() const { return phases_; }
+  int32_t stride() const { return transposed_ ? 1 : phases_ * window_.stride; }
+
+  // Bounds on the offsets of all phases.
+  int32_t first_offset() const {
+    if (!transposed_) return -window_.pad_before;
+    return static_cast<int32_t>(CeilDivide(window_.pad_before - window_.span() + 1, phases_));
+  }
+  int32_t last_offset() const {
+    if (!transposed_) return window_.Source(phases_ - 1, window_.size - 1);
+    return (phases_ - 1 + window_.pad_before) / phases_;
+  }
+
+  int32_t Tap(int32_t phase, int32_t offset) const {
+    const int32_t at = window_.pad_before + (transposed_ ? phase - offset * window_.stride
+                                                         : offset - phase * window_.stride);
+    const bool hits = at >= 0 && at < window_.span() && at % window_.dilation == 0;
+    return hits ? at / window_.dilation : MatrixPlan::kNoTap;
+  }
+
+  std::vector<int32_t> Offsets(int32_t phase) const {
+    std::vector<int32_t> offsets;
+    for (int32_t offset = first_offset(); offset <= last_offset(); ++offset) {
+      if (Tap(phase, offset) != MatrixPlan::kNoTap) offsets.push_back(offset);
+    }
+    return offsets;
+  }
+
+  int32_t MarginBefore() const { return std::max(-first_offset(), 0); }
+  int32_t MarginAfter(int32_t input, int32_t output) const {
+    return std::max((output - 1) / phases_ * stride() + last_offset() + 1 - input, 0);
+  }
+
+ private:
+  ops::WindowAxis window_;
+  bool transposed_;
+  int32_t phases_;
+};
+
+// How many adjacent pixels of an ordinary convolution make the cheapest matrix.
+int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t lanes) {
+  const ops::WindowAxis& x = convolution.window.x;
+  const int32_t outputs = convolution.output.channels;
+  if (convolution.groups > 1 || x.dilation > 1 || outputs >= 2 * lanes ||
+      convolution.output.width < 4 * lanes ||
+      (convolution.has_residual() && convolution.residual.channels != outputs)) {
+    return 1;
+  }
+  const auto cost = [&](int32_t pixels) {
+    const int64_t run = (x.size + int64_t{pixels - 1} * x.stride) * convolution.filter.channels;
+    const int64_t words = convolution.window.y.size * CeilDivide(run, ElementsPerWord(form));
+    const int64_t vectors = CeilDivide(pixels * outputs, lanes);
+    const int partial = pixels * outputs % lanes != 0 ? 8 : 0;
+    return ((vectors + 0.15) * (words + 6.0) + partial) / pixels;
+  };
+  int32_t best = 1;
+  for (int32_t pixels = 2; pixels * outputs <= 3 * lanes; ++pixels) {
+    if (cost(pixels) < 0.95 * cost(best)) best = pixels;
+  }
+  return best;
+}
+
+class DenseLayer final : public Layer {
+ public:
+  DenseLayer(const Convolution& convolution, const GemmKernels& kernels)
+      : form_(convolution.integer() ? kernels.byte_form : Form::kFloat),
+        kernels_(kernels.of(form_)),
+        y_(convolution.window.y, convolution.transposed, 1),
+        x_(convolution.window.x, convolution.transposed,
+           PixelsPerColumnGroup(convolution, form_, kernels.lanes)),
+        weights_offset_(PackedWeightsOffset(convolution)) {
+    convolution.Describe(*this);
+    const Image& out = convolution.output;
+    whole_groups_ = out.width / x_.phases();
+    last_group_columns_ = out.width % x_.phases() * out.channels;
+    output_stride_ = x_.phases() * out.pixel_bytes();
+    output_element_bytes_ = out.element_bytes;
+  }
+
+  Status Build(Lowering& lowering, const Convolution& convolution) {
+    const Image& in = convolution.input;
+    const Image& out = convolution.output;
+    const OperandRequest request{
+        .form = form_,
+        .encoding = Encoding::For(form_, convolution.type, convolution.arithmetic.input_zero_point),
+        .margins = {y_.MarginBefore(), y_.MarginAfter(in.height, out.height), x_.MarginBefore(),
+                    x_.MarginAfter(in.width, out.width)}};
+    const bool as_it_is = form_ == Form::kFloat && request.margins == Margins{};
+    const Image operand = as_it_is ? in : EmitOperand(lowering, in, request);
+    inputs = {operand.operand()};
+    input_stride_ = x_.stride() * operand.pixel_bytes();
+    group_bytes_ = operand.pixel_bytes() / convolution.groups;
+    if (convolution.has_residual()) {
+      const Image residual = lowering.WithSlack(convolution.residual);
+      inputs.push_back(residual.operand());
+      residual_columns_ = x_.phases() * residual.channels;
+    }
+
+    for (int32_t phase = 0; phase < y_.phases(); ++phase) {
+      RETURN_IF_ERROR(AddPhase(lowering, convolution, operand, request, phase));
+    }
+    rows_join_ = y_.phases() == 1 && y_.stride() == 1 && y_.first_offset() == 0 &&
+                 y_.last_offset() == 0 && last_group_columns_ == 0 &&
+                 operand.height == out.height &&
+                 operand.row_bytes() == whole_groups_ * input_stride_;
+    Estimate(operand, GemmKernelsAt(lowering.isa()).lanes);
+    return {};
+  }
+
+  RowRange Needs(int input, RowRange rows) const override {
+    if (input == 1) return rows;
+    const int64_t first = rows.begin / y_.phases() * int64_t{y_.stride()} + y_.MarginBefore();
+    const int64_t last = (rows.end - 1) / y_.phases() * int64_t{y_.stride()} + y_.MarginBefore();
+    return RowRange::Within(first + y_.first_offset(), last + y_.last_offset() + 1,
+                            inputs[0].layout.height);
+  }
+
+  size_t ScratchBytes(int32_t most_rows) const override {
+    const size_t runs = rows_join_ ? std::min(most_rows, kMostJoinedRuns) : 2 * most_rows;
+    const size_t terms = weights_offset_ != 0 ? size_t{1} * most_rows * (whole_groups_ + 1) : 0;
+    return runs * (sizeof(PixelRun) + most_segments_ * sizeof(void*)) + RoundUp(terms * 4, 8);
+  }
+
+  // Panels are the outer loop, so that each stays in the nearest cache for all the rows.
+  void Run(const LayerCall& call) const override {
+    const std::span<const PixelRun> runs = ListRuns(call);
+    const RowRange panels = call.PartOf(max_parts);
+    for (int32_t index = panels.begin; index < panels.end; ++index) {
+      for (const PixelRun& run : runs) {
+        const Panel& panel = run.phase->matrix.panels[index];
+        const Ending& ending = run.phase->endings[index];
+        if (panel.first_column >= run.columns) continue;
+        Segments input = run.input;
+        input.offset += panel.group * static_cast<ptrdiff_t>(group_bytes_);
+        const int32_t residual_channels =
+            std::min(residual_columns_, run.columns) - panel.first_column;
+        kernels_.panel[panel.vectors - 1]({
+            .input = input,
+            .weights = run.phase->matrix.weights->data + panel.offset,
+            .fields = ending.fields,
+            .epilogue = ending.epilogue,
+            .residual = residual_channels > 0 ? run.residual + panel.first_column * 4 : nullptr,
+            .residual_stride = residual_columns_ * ptrdiff_t{4},
+            .residual_channels = residual_channels,
+            .pixel_terms = run.terms,
+            .output = run.output + panel.first_column * output_element_bytes_,
+            .output_stride = static_cast<ptrdiff_t>(output_stride_),
+            .channels = std::min(panel.columns, run.columns - panel.first_column),
+        });
+      }
+    }
+  }
+
+ private:
+  // Each of the three buffers wraps around at most once.
+  static constexpr int32_t kMostJoinedRuns = 4;
+
+  struct Start {
+    int32_t row;
+    size_t byte;
+  };
+  struct Phase {
+    std::vector<Start> starts;  // Of its segments, in the padded operand.
+    PackedMatrix matrix;
+    std::vector<Ending> endings;
+  };
+  struct PixelRun {
+    Segments input;
+    const Phase* phase;
+    const std::byte* residual;
+    const int32_t* terms;
+    std::byte* output;
+    int32_t columns;
+  };
+
+  Status AddPhase(Lowering& lowering, const Convolution& convolution, const Image& operand,
+                  const OperandRequest& request, int32_t row_phase) {
+    // A row of the window is one run, unless other channels or skipped pixels lie between its taps.
+    const bool one_run = convolution.groups == 1 && convolution.window.x.dilation == 1;
+    const std::vector<int32_t> rows = y_.Offsets(row_phase);
+    const std::vector<int32_t> columns = one_run ? std::vector{x_.first_offset()} : x_.Offsets(0);
+    MatrixPlan plan{.form = form_,
+                    .pixels = x_.phases(),
+                    .segments = static_cast<int32_t>(rows.size() * columns.size()),
+                    .run_pixels = one_run ? x_.last_offset() - x_.first_offset() + 1 : 1};
+    Phase& phase = phases_.emplace_back();
+    for (int32_t pixel = 0; pixel < plan.pixels; ++pixel) {
+      for (const int32_t row : rows) {
+        for (const int32_t column : columns) {
+          if (pixel == 0) {
+            phase.starts.push_back({row + request.margins.top,
+                                    (column + request.margins.left) * operand.pixel_bytes()});
+          }
+          for (int32_t i = 0; i < plan.run_pixels; ++i) {
+            const int32_t tap = x_.Tap(pixel, column + i);
+            plan.taps.push_back(tap == MatrixPlan::kNoTap
+                                    ? tap
+                                    : y_.Tap(row_phase, row) * convolution.window.x.size + tap);
+          }
+        }
+      }
+    }
+    run_length_ = plan.run_pixels * convolution.filter.channels;
+    most_segments_ = std::max<size_t>(most_segments_, plan.segments);
+    ASSIGN_OR_RETURN(phase.matrix, PackMatrix(lowering.target(), convolution, plan));
+
+    int64_t vectors = 0;
+    for (const Panel& panel : phase.matrix.panels) vectors += panel.vectors;
+    ASSIGN_OR_RETURN(
+        EndingWriter writer,
+        EndingWriter::Create(lowering.stage(), convolution, GemmKernelsAt(lowering.isa()).lanes,
+                             vectors, request.encoding.zero_point));
+    for (const Panel& panel : phase.matrix.panels) {
+      phase.endings.push_back(
+          writer.Write(panel.first_column, panel.columns, phase.matrix.weights->sums));
+    }
+    return {};
+  }
+
+  void Estimate(const Image& operand, int32_t lanes) {
+    const int32_t groups = whole_groups_ + (last_group_columns_ > 0 ? 1 : 0);
+    const double ending_cycles = integer ? 3 : 1.5;
+    for (const Phase& phase : phases_) {
+      const size_t bytes = phase.matrix.weights->bytes;
+      const double products =
+          static_cast<double>(bytes) / (4 * lanes) * (form_ == Form::kPairs ? 2 : 1);
+      const double endings = static_cast<double>(output_stride_) / output_element_bytes_ / lanes;
+      cycles_per_row += groups * (0.55 * products + ending_cycles * endings) / y_.phases();
+      weight_bytes += bytes;
+    }
+    max_parts = static_cast<int32_t>(phases_.front().matrix.panels.size());
+    // Enough pixels to repay fetching a panel, and more if that is from beyond the core's cache.
+    const size_t cache = CoreCacheBytes();
+    const int64_t fitting = cache / 4 / (operand.row_bytes() * y_.stride());
+    good_rows = static_cast<int32_t>(
+        std::max(CeilDivide(48, groups), weight_bytes > cache / 2 ? fitting : 0) * y_.phases());
+  }
+
+  std::span<const PixelRun> ListRuns(const LayerCall& call) const {
+    const size_t most_runs =
+        rows_join_ ? std::min(call.rows.size(), kMostJoinedRuns) : 2 * call.rows.size();
+    auto* const runs = reinterpret_cast<PixelRun*>(call.scratch);
+    auto* starts = reinterpret_cast<const std::byte**>(runs + most_runs);
+    auto* terms = reinterpret_cast<int32_t*>(starts + most_runs * most_segments_);
+    size_t count = 0;
+    const auto list = [&](int32_t y, int32_t rows) {
+      const Phase& phase = phases_[phases_.size() > 1 ? y % y_.phases() : 0];
+      const int32_t first_row = (phases_.size() > 1 ? y / y_.phases() : y) * y_.stride();
+      Segments input{.starts = starts,
+                     .count = static_cast<int32_t>(phase.starts.size()),
+                     .length = run_length_,
+                     .pixel_stride = static_cast<ptrdiff_t>(input_stride_)};
+      for (const Start& start : phase.starts) {
+        *starts++ = call.input(0).row(first_row + start.row) + start.byte;
+      }
+      const auto add = [&](ptrdiff_t first_group, int32_t groups, size_t columns) {
+        input.offset = first_group * input.pixel_stride;
+        input.pixels = groups;
+        runs[count++] = {input,
+                         &phase,
+                         residual_columns_ > 0
+                             ? call.input(1).row(y) + first_group * residual_columns_ * 4
+                             : nullptr,
+                         weights_offset_ != 0 ? terms : nullptr,
+                         call.output().row(y) + first_group * output_stride_,
+                         static_cast<int32_t>(columns)};
+        if (weights_offset_ == 0) return;
+        kernels_.sum_pixels(input, weights_offset_, terms);
+        terms += groups;
+      };
+      if (whole_groups_ > 0) add(0, rows * whole_groups_, output_stride_ / output_element_bytes_);
+      if (last_group_columns_ > 0) add(whole_groups_, 1, last_group_columns_);
+    };
+    if (rows_join_) {
+      call.ForEachRun(static_cast<int>(inputs.size()), list);
+    } else {
+      for (int32_t y = call.rows.begin; y < call.rows.end; ++y) list(y, 1);
+    }
+    return {runs, count};
+  }
+
+  Form form_;
+  const GemmKernels::Set& kernels_;
+  Axis y_;
+  Axis x_;
+  int32_t weights_offset_;
+  std::vector<Phase> phases_;
+  int32_t run_length_ = 0;
+  size_t most_segments_ = 0;
+  // A group is the pixels of all column phases. A row may end with part of one.
+  int32_t whole_groups_ = 0;
+  int32_t last_group_columns_ = 0;
+  int32_t residual_columns_ = 0;
+  size_t input_stride_ = 0;
+  size_t output_stride_ = 0;
+  size_t output_element_bytes_ = 0;
+  size_t group_bytes_ = 0;  // Of one group of input channels.
+  bool rows_join_ = false;  // Adjacent rows are one longer row.
+};
+
+}  // namespace
+
+Result<bool> EmitDense(Lowering& lowering, const Convolution& convolution) {
+  // The offset is made good from one sum per pixel.
+  if (convolution.groups > 1 && PackedWeightsOffset(convolution) != 0) return false;
+  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()));
+  RETURN_IF_ERROR(layer->Build(lowering, convolution));
+  lowering.Emit(std::move(layer));
+  return true;
+}
+
+}  // namespace darter::cpu

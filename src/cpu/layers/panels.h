@@ -1,0 +1,46 @@
+#pragma once
+
+// The weights of a dense convolution as a matrix, cut into the panels that GemmKernels multiply.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "cpu/kernels/gemm.h"
+#include "cpu/layers/convolution.h"
+#include "cpu/weight_cache.h"
+
+namespace darter::cpu {
+
+// Which weights make up the matrix. Its columns are the output channels of `pixels` adjacent
+// pixels, and its rows `segments` runs, each of all the channels of `run_pixels` input pixels.
+struct MatrixPlan {
+  static constexpr int32_t kNoTap = -1;
+
+  Form form = Form::kFloat;
+  int32_t pixels = 1;
+  int32_t segments = 0;
+  int32_t run_pixels = 1;
+  std::vector<int32_t> taps{};  // [pixel][segment][pixel of the run]
+};
+
+struct Panel {
+  int32_t first_column = 0;
+  int32_t columns = 0;
+  int32_t vectors = 0;
+  int32_t group = 0;
+  size_t offset = 0;  // Into the packed weights.
+};
+
+struct PackedMatrix {
+  std::vector<Panel> panels;
+  WeightCache::Shared weights;
+};
+
+// Integer weights are packed as int8, so each falls short of its real value by this.
+int32_t PackedWeightsOffset(const Convolution& convolution);
+
+Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
+                                const MatrixPlan& plan);
+
+}  // namespace darter::cpu

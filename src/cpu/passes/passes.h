@@ -1,0 +1,19 @@
+#pragma once
+
+// Rewrites of a stage's nodes, which run before lowering. They leave every node prepared.
+
+#include "stage/stage.h"
+
+namespace darter::cpu {
+
+inline bool HasSideEffects(const StageNode& node) {
+  return node.op->traits.contains(OpTrait::kSideEffects) || !node.op->variable_inputs.empty();
+}
+
+// Whether `node` is a DEQUANTIZE of a float16 constant.
+bool WidensConstant(const Stage& stage, const StageNode& node);
+
+// Folds those of them whose result is not just the weights of linear operators.
+Status FoldFloat16(Stage& stage);
+
+}  // namespace darter::cpu

@@ -1,0 +1,98 @@
+#include "cpu/thread_pool.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace darter::cpu {
+namespace {
+
+// Waking a thread takes tens of microseconds, more than many steps do.
+constexpr std::chrono::microseconds kSpinTime{500};
+
+void Pause() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+// Whether `done` came true within the spin time.
+template <typename Condition>
+bool SpinUntil(const Condition& done) {
+  const auto spin = [&] {
+    for (int i = 0; i < 256; ++i) {
+      if (done()) return true;
+      Pause();
+    }
+    return false;
+  };
+  if (spin()) return true;
+  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  while (std::chrono::steady_clock::now() < deadline) {
+    if (spin()) return true;
+    std::this_thread::yield();
+  }
+  return false;
+}
+
+}  // namespace
+
+ThreadPool::~ThreadPool() {
+  for (Worker& worker : workers_) Post(worker, State::kStopping);
+  for (Worker& worker : workers_) {
+    if (worker.thread.joinable()) worker.thread.join();
+  }
+}
+
+void ThreadPool::Reserve(int tasks) {
+  while (std::ssize(workers_) + 1 < std::min(tasks, threads_)) {
+    Worker& worker = workers_.emplace_back();
+    worker.thread = std::thread(Serve, std::ref(worker), static_cast<int>(workers_.size()));
+  }
+}
+
+void ThreadPool::Post(Worker& worker, State state) {
+  worker.state.store(state, std::memory_order_release);
+  worker.posts.fetch_add(1);
+  worker.posts.notify_one();
+}
+
+void ThreadPool::Fork(int tasks, Job job) {
+  const int helpers = std::min(tasks - 1, static_cast<int>(workers_.size()));
+  for (int i = 0; i < helpers; ++i) {
+    workers_[i].job = job;
+    Post(workers_[i], State::kPosted);
+  }
+  job.call(job.self, 0);
+  for (int task = helpers + 1; task < tasks; ++task) job.call(job.self, task);
+  for (int i = 0; i < helpers; ++i) {
+    State posted = State::kPosted;
+    if (workers_[i].state.load(std::memory_order_relaxed) == posted &&
+        workers_[i].state.compare_exchange_strong(posted, State::kIdle)) {
+      job.call(job.self, i + 1);
+    }
+  }
+  for (int i = 0; i < helpers; ++i) {
+    const auto idle = [&] {
+      return workers_[i].state.load(std::memory_order_acquire) == State::kIdle;
+    };
+    while (!SpinUntil(idle)) std::this_thread::yield();
+  }
+}
+
+void ThreadPool::Serve(Worker& worker, int task) {
+  for (uint32_t seen = 0;;) {
+    if (!SpinUntil([&] { return worker.posts.load() != seen; })) worker.posts.wait(seen);
+    seen = worker.posts.load();
+    State state = State::kPosted;
+    if (worker.state.compare_exchange_strong(state, State::kRunning)) {
+      worker.job.call(worker.job.self, task);
+      worker.state.store(State::kIdle, std::memory_order_release);
+    } else if (state == State::kStopping) {
+      return;
+    }
+  }
+}
+
+}  // namespace darter::cpu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "darter/status.h"
+
+namespace darter::cpu {
+
+// Of the integer weights of one output channel, less their zero point.
+struct WeightSums {
+  int64_t plain = 0;
+  int64_t absolute = 0;
+};
+
+// A constant, laid out for a kernel.
+struct PackedWeights {
+  std::byte* data = nullptr;  // 64-byte aligned, with 64 readable bytes before and after.
+  size_t bytes = 0;
+  std::vector<WeightSums> sums{};
+};
+
+// One copy of each packing of each constant, for all the interpreters of a model.
+class WeightCache {
+ public:
+  // The constant's id, then whatever else decides the packing. With a negative id nothing is kept.
+  using Key = std::vector<int64_t>;
+  using Shared = std::shared_ptr<const PackedWeights>;
+
+  // If `key` is new, calls `pack` to fill `bytes` of uninitialized memory.
+  Result<Shared> Get(const Key& key, size_t bytes, const std::function<void(PackedWeights&)>& pack);
+
+ private:
+  std::mutex mutex_;
+  std::map<Key, Shared> entries_;
+};
+
+}  // namespace darter::cpu
