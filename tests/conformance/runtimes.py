@@ -66,7 +66,7 @@ ORACLES = {
         (f"{prefix}-xnnpack", "AUTO"),
     )
 }
-# Upstream's planner lets an operator work in place on a RESHAPE's view of a tensor still in use.
+# Upstream's planner can overwrite a tensor still in use: see cases/buffer_reuse.py.
 ORACLES["tf-unshared"] = Runtime("tf-unshared", _TENSORFLOW, "BUILTIN_REF", keep_all=True)
 REFERENCE = Runtime("the reference backend", "darter", "BUILTIN_REF")
 DEFAULT = Runtime("the default backend", "darter", "AUTO")
