@@ -439,6 +439,12 @@ struct StablehloReduceWindowOptions {
   int32_t body_subgraph = 0;
 };
 
+struct StablehloWhileOptions {
+  static constexpr int kTag = 256 + 15;
+  int32_t cond_subgraph = 0;
+  int32_t body_subgraph = 0;
+};
+
 struct StablehloGatherOptions {
   static constexpr int kTag = 256 + 16;
   std::span<const int64_t> offset_dims{};

@@ -29,7 +29,7 @@ using AllOptions =
          VarHandleOptions, RandomOptions, BucketizeOptions, GeluOptions, StablehloScatterOptions,
          StablehloPadOptions, StablehloReduceWindowOptions, StablehloGatherOptions,
          StablehloRngBitGeneratorOptions, ReduceWindowOptions, StablehloCompositeOptions,
-         StablehloCaseOptions>;
+         StablehloCaseOptions, StablehloWhileOptions>;
 
 struct AnyField {
   template <typename T>

@@ -9,6 +9,9 @@ std::vector<int32_t> CalledSubgraphs(const Node& node) {
       return {options.as<IfOptions>().then_subgraph, options.as<IfOptions>().else_subgraph};
     case OpCode::kWhile:
       return {options.as<WhileOptions>().cond_subgraph, options.as<WhileOptions>().body_subgraph};
+    case OpCode::kStablehloWhile:
+      return {options.as<StablehloWhileOptions>().cond_subgraph,
+              options.as<StablehloWhileOptions>().body_subgraph};
     case OpCode::kCallOnce:
       return {options.as<CallOnceOptions>().init_subgraph};
     case OpCode::kStablehloComposite:

@@ -32,7 +32,6 @@ DynamicNode::DynamicNode(Engine& engine, const Program& program, const Segment& 
     }
     needs_values_ |=
         node_.op->value_inputs.contains(i) && tensor.kind != ProgramTensor::Kind::kConstant;
-    reads_variable_tensor_ |= tensor.kind == ProgramTensor::Kind::kVariable;
   }
   for (const SlotId id : node_.outputs) outputs_.push_back(&slots[id]);
   for (const int32_t index : node_.source->intermediates) {
@@ -126,11 +125,6 @@ Status DynamicNode::Run() {
                             ? engine_.profiler.Time(*profile_, [this] { return Execute(); })
                             : Execute();
   return status.ok() ? Status() : program_.AtSite(site_, status);
-}
-
-Status DynamicNode::OwnOutputs() {
-  for (Tensor* output : outputs_) RETURN_IF_ERROR(static_cast<Slot*>(output)->Own(engine_.pool));
-  return {};
 }
 
 Result<void*> DynamicNode::NewParams(size_t bytes) {

@@ -26,9 +26,6 @@ class DynamicNode final : private NodeContext {
   bool forecasts_surely() const;
 
   Status Run();
-  // Makes the outputs independent of memory that may change later in the run.
-  Status OwnOutputs();
-  bool reads_variable_tensor() const { return reads_variable_tensor_; }
 
  private:
   Status Reprepare();
@@ -50,7 +47,6 @@ class DynamicNode final : private NodeContext {
   std::vector<Tensor*> intermediates_;
   std::vector<Slot*> surviving_inputs_;
   bool needs_values_ = false;
-  bool reads_variable_tensor_ = false;
 
   // The operands as prepare sees and leaves them: the inputs, then the outputs.
   std::vector<Tensor> described_;

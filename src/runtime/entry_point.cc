@@ -144,25 +144,23 @@ Status EntryPoint::SetBinding(int32_t index, std::span<std::byte> memory) {
 }
 
 void EntryPoint::FindOverlaps() {
-  std::vector<Slot*> bound;
+  bound_.clear();
   for (const auto* ports : {&input_ports_, &result_ports_}) {
     for (const SlotId id : *ports) {
-      Home& home = *frame_->slot(id).home;
-      home.overlaps = false;
-      if (!home.bound.empty()) bound.push_back(&frame_->slot(id));
+      Slot& slot = frame_->slot(id);
+      slot.home->overlaps = false;
+      if (!slot.home->bound.empty()) bound_.push_back(&slot);
     }
   }
-  bool any = false;
-  for (const SlotId id : result_ports_) {
-    Home& home = *frame_->slot(id).home;
-    for (const Slot* other : bound) {
-      if (other->home == &home || !Overlap(home.bound, other->home->bound)) continue;
+  for (const Slot* slot : bound_) {
+    Home& home = *slot->home;
+    for (const Slot* other : bound_) {
+      if (other == slot || !Overlap(home.bound, other->home->bound)) continue;
       const bool is_twin = !home.overlaps && other->home->bound.data() == home.bound.data();
       home.twin = is_twin ? other : nullptr;
-      home.overlaps = any = true;
+      home.overlaps = true;
     }
   }
-  frame_->set_inputs_overlap_outputs(any);
   bindings_changed_ = false;
 }
 

@@ -43,6 +43,7 @@ class EntryPoint final : public Runner {
   std::deque<Home> homes_;
   std::vector<SlotId> input_ports_;
   std::vector<SlotId> result_ports_;
+  std::vector<const Slot*> bound_;  // Kept so that binding before each run allocates nothing.
   bool allocated_ = false;
   bool was_allocated_ = false;
   bool bindings_changed_ = false;

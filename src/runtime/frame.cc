@@ -47,6 +47,7 @@ Status Frame::FindVariables() {
     RETURN_IF_ERROR(
         AtSubgraph(tensor.subgraph, AtTensor(tensor.index, *tensor.info, cell.status())));
     variables_.push_back({id, *cell});
+    slots_[id].is_variable = true;
   }
   PointToVariables();
   return {};
@@ -129,9 +130,6 @@ Status Frame::RunSegments() {
     }
     if (runner.node == nullptr) break;
     RETURN_IF_ERROR(runner.node->Run());
-    if (inputs_overlap_outputs_ || runner.node->reads_variable_tensor()) {
-      RETURN_IF_ERROR(runner.node->OwnOutputs());
-    }
     Drop(runner.segment->dead_after_node);
   }
   return {};

@@ -32,8 +32,6 @@ class Frame final : public Subroutine {
 
   Status ResizeVariable(SlotId id, const Shape& shape);
   void ResetVariables();
-  // Says whether memory that inputs are in may be overwritten while the frame runs.
-  void set_inputs_overlap_outputs(bool overlap) { inputs_overlap_outputs_ = overlap; }
 
  private:
   struct SegmentRunner {
@@ -62,7 +60,6 @@ class Frame final : public Subroutine {
   std::vector<Tensor*> outputs_;
   std::vector<Variable> variables_;
   std::vector<SegmentRunner> runners_;
-  bool inputs_overlap_outputs_ = false;
 };
 
 }  // namespace darter

@@ -52,7 +52,7 @@ void NodeServices::ExpectShape(Tensor& output, const Shape& shape) {
 
 Status NodeServices::Share(const Tensor& from, Tensor& to) {
   SlotOf(to).Share(SlotOf(from));
-  return {};
+  return SlotOf(from).may_change() ? SlotOf(to).Own(engine_.pool) : Status();
 }
 
 void NodeServices::Release(const Tensor& tensor) {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "exec/node_context.h"
+#include "graph/calls.h"
 #include "runtime/model_shared.h"
 
 namespace darter {
@@ -31,12 +32,6 @@ std::vector<bool> FindLiveNodes(const Program& program) {
   return live;
 }
 
-bool CallsSubgraphs(const ProgramNode& node) {
-  return node.op->code == OpCode::kIf || node.op->code == OpCode::kWhile ||
-         node.op->code == OpCode::kCallOnce || node.op->code == OpCode::kStablehloWhile ||
-         node.op->code == OpCode::kStablehloCase || node.op->code == OpCode::kStablehloComposite;
-}
-
 Mode ModeOf(const Program& program, const ProgramNode& node) {
   bool foldable = !HasSideEffects(*node.op);
   bool dynamic = node.op->traits.contains(OpTrait::kSizedInEval);
@@ -48,7 +43,7 @@ Mode ModeOf(const Program& program, const ProgramNode& node) {
   for (const SlotId output : node.outputs) {
     const DType type = program.tensors[output].info->tensor.type;
     dynamic |= HasVariableSize(type);
-    foldable &= type != DType::kVariant;
+    foldable &= type != DType::kVariant;  // Only a slot can hold a list that grows.
   }
   if (foldable) return Mode::kFolded;
   return dynamic ? Mode::kDynamic : Mode::kStaged;
@@ -185,7 +180,8 @@ class VariableUpdates {
   }
 
   bool MayUse(const ProgramNode& node, SlotId handle) const {
-    return CallsSubgraphs(node) || std::ranges::any_of(node.inputs, [&](SlotId input) {
+    return !CalledSubgraphs(*node.source).empty() ||
+           std::ranges::any_of(node.inputs, [&](SlotId input) {
              return input != kOmitted &&
                     program_.tensors[input].info->tensor.type == DType::kResource &&
                     Compare(input, handle) != Match::kDifferent;

@@ -32,6 +32,9 @@ struct Slot : Tensor {
   // Ends the borrowing of data.
   Status Own(BlockPool& pool) { return block ? Status() : MakeWritable(pool, bytes); }
 
+  // Whether its borrowed data may be overwritten during a run.
+  bool may_change() const { return is_variable || (home != nullptr && home->overlaps); }
+
   void Share(const Slot& from) {
     shape = from.shape;
     data = from.data;
@@ -46,6 +49,7 @@ struct Slot : Tensor {
 
   BlockRef block{};
   Home* home = nullptr;
+  bool is_variable = false;
   bool read_later = false;  // Set while a dynamic node runs that is not its last reader.
 };
 
