@@ -12,17 +12,18 @@ constexpr TypeSet kSignedWeights = {DType::kInt8, DType::kInt4, DType::kInt2};
 bool CanMultiply(DType input, DType weights) {
   if (input == weights) return true;
   if (input == DType::kFloat32 && weights == DType::kUInt8) return true;
-  return input != DType::kUInt8 && kSignedWeights.contains(weights);
+  return input != DType::kUInt8 && input != DType::kFloat16 && kSignedWeights.contains(weights);
 }
 
 Result<Arithmetic> PrepareFloat(const LinearOperands& operands, const ArithmeticOptions& options) {
-  RETURN_IF_ERROR(RequireType(operands.output, DType::kFloat32, "the output"));
-  if (operands.bias != nullptr) {
+  const DType type = operands.input.type;
+  RETURN_IF_ERROR(RequireType(operands.output, type, "the output"));
+  if (operands.bias != nullptr && operands.bias->type != type) {
     RETURN_IF_ERROR(RequireType(*operands.bias, DType::kFloat32, "the bias"));
   }
-  Arithmetic arithmetic;
+  Arithmetic arithmetic{.scheme = type == DType::kFloat16 ? Scheme::kFloat16 : Scheme::kFloat};
   ASSIGN_OR_RETURN(arithmetic.float_bounds, FloatBounds(options.activation));
-  if (operands.weights.type == DType::kFloat32) return arithmetic;
+  if (operands.weights.type == type) return arithmetic;
   if (operands.weights.quantization.blocks.block_size == 0) {
     RETURN_IF_ERROR(RequireWeightScales(operands.weights, options.channel_axis));
   }
@@ -96,8 +97,8 @@ Result<Arithmetic> PrepareArithmetic(OpContext& node, const LinearOperands& oper
       (weights.rank() != 2 || options.channel_axis != 0 || input.type != DType::kFloat32)) {
     return Unsupported("weights with scales per block need a float32 FULLY_CONNECTED");
   }
-  return input.type == DType::kFloat32 ? PrepareFloat(operands, options)
-                                       : PrepareInteger(node, operands, options);
+  const bool is_float = input.type == DType::kFloat32 || input.type == DType::kFloat16;
+  return is_float ? PrepareFloat(operands, options) : PrepareInteger(node, operands, options);
 }
 
 Status RequireWeightScales(const Tensor& weights, int channel_axis) {

@@ -13,6 +13,7 @@ namespace darter::ops {
 
 enum class Scheme : uint8_t {
   kFloat,
+  kFloat16,  // The input, weights and output are float16, and sums are float32.
   // Float input and output around integer weights. Each sample of the input (an image, or a row of
   // a matrix) is quantized as the operator runs; see dynamic_range.h.
   kDynamicRange,
@@ -40,8 +41,9 @@ struct Arithmetic {
   }
 };
 
-// Weights are float32, or integers of 2 to 16 bits. Dynamic-range weights are symmetric, and signed
-// even if their type says uint8. The bias is float32, int32 or (kWideInteger) int64.
+// Weights are floats, or integers of 2 to 16 bits. Dynamic-range weights are symmetric, and signed
+// even if their type says uint8. The bias is float32 or int32, except that it may be float16 under
+// kFloat16 and is int64 under kWideInteger.
 struct LinearOperands {
   const Tensor& input;
   const Tensor& weights;
@@ -64,8 +66,8 @@ struct ArithmeticOptions {
   bool float_scale_product = false;
 };
 
-inline constexpr TypeSet kLinearInputTypes = {DType::kFloat32, DType::kInt8, DType::kUInt8,
-                                              DType::kInt16};
+inline constexpr TypeSet kLinearInputTypes = {DType::kFloat32, DType::kFloat16, DType::kInt8,
+                                              DType::kUInt8, DType::kInt16};
 
 // Checks the types and quantization of all operands, and the size of the bias.
 Result<Arithmetic> PrepareArithmetic(OpContext& node, const LinearOperands& operands,

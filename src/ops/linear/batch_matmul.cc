@@ -1,5 +1,6 @@
 // BATCH_MATMUL multiplies the matrices in the last two axes, and broadcasts the other axes.
 
+#include "ops/elementwise/broadcast.h"
 #include "ops/linear/layer.h"
 #include "ops/linear/matmul.h"
 
@@ -12,9 +13,9 @@ Shape LeadingAxes(const Shape& shape, int rank) {
   return batch;
 }
 
-// Scratch holds one row of a transposed left operand, then what the Layer needs.
-size_t GatheredRowBytes(const BatchMatMulParams& params, const Tensor& left) {
-  return params.left_transposed ? params.depth * ElementBytes(left) : 0;
+// Scratch holds one row of a transposed left operand, of any type, then what the Layer needs.
+size_t GatheredRowBytes(const BatchMatMulParams& params) {
+  return params.left_transposed ? params.depth * sizeof(float) : 0;
 }
 
 Result<BatchMatMulParams> MatchShapes(const Shape& left, const Shape& right,
@@ -32,13 +33,7 @@ Result<BatchMatMulParams> MatchShapes(const Shape& left, const Shape& right,
   const int32_t right_depth = right[right.rank() - (options.adj_y ? 1 : 2)];
   REQUIRE(params.depth == right_depth, "operands {} and {} would be summed over {} and {} elements",
           left, right, params.depth, right_depth);
-  for (int axis = 0; axis < rank - 2; ++axis) {
-    const int32_t a = params.left_batch[axis];
-    const int32_t b = params.right_batch[axis];
-    REQUIRE(a == b || a == 1 || b == 1, "the leading axes of {} and {} do not broadcast", left,
-            right);
-    params.batch.push_back(a == 1 ? b : a);
-  }
+  ASSIGN_OR_RETURN(params.batch, BroadcastShape(params.left_batch, params.right_batch));
   return params;
 }
 
@@ -60,7 +55,7 @@ Status Prepare(OpContext& node) {
                                         .float_scale_product = true}));
   }
   RETURN_IF_ERROR(node.SetParams(params));
-  RETURN_IF_ERROR(node.RequestScratch(GatheredRowBytes(params, left) +
+  RETURN_IF_ERROR(node.RequestScratch(GatheredRowBytes(params) +
                                       Layer::ScratchBytes(params.arithmetic, params.depth)));
   Shape shape = params.batch;
   shape.push_back(params.rows);
@@ -84,7 +79,7 @@ Status Eval(OpContext& node) {
   const LinearOperands operands = LinearOperands::Of(node);
   if (operands.output.elements() == 0) return {};
   auto* scratch = node.scratch<int8_t>();
-  Layer layer(params.arithmetic, operands, scratch + GatheredRowBytes(params, operands.input));
+  Layer layer(params.arithmetic, operands, scratch + GatheredRowBytes(params));
   const int64_t depth = params.depth;
   for (const Index& at : Indices(params.batch)) {
     const int64_t left = BatchMatMulParams::MatrixAt(params.left_batch, at);
@@ -110,10 +105,11 @@ Status Eval(OpContext& node) {
 
 }  // namespace
 
-extern const Operator kBatchMatmul = {.code = OpCode::kBatchMatmul,
-                                      .inputs = {2},
-                                      .types = {DType::kFloat32, DType::kInt8, DType::kInt16},
-                                      .prepare = Prepare,
-                                      .eval = Eval};
+extern const Operator kBatchMatmul = {
+    .code = OpCode::kBatchMatmul,
+    .inputs = {2},
+    .types = {DType::kFloat32, DType::kFloat16, DType::kInt8, DType::kInt16},
+    .prepare = Prepare,
+    .eval = Eval};
 
 }  // namespace darter::ops

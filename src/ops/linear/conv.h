@@ -14,7 +14,8 @@ namespace darter::ops {
 //   TRANSPOSE_CONV              output shape, weights [out, y, x, in], input, bias
 //   Convolution2DTransposeBias  input, weights [out, y, x, in], bias
 // In the last two the window slides over the output: input position `at` adds to output position
-// Source(at, tap), if there is one, and the window's `output` is the extent of the input.
+// Source(at, tap), if there is one, and the window's `output` is the extent of the input. The
+// output of TRANSPOSE_CONV may have fewer channels than the weights, and then has the first ones.
 struct ConvParams {
   Window window{};
   int32_t groups = 1;

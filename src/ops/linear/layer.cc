@@ -10,6 +10,12 @@ T BiasAt(const Tensor* bias, int64_t channel) {
 
 }  // namespace
 
+const float* Layer::Widen(std::span<const Float16> sample) {
+  auto* widened = reinterpret_cast<float*>(scratch_);
+  for (size_t i = 0; i < sample.size(); ++i) widened[i] = static_cast<float>(sample[i]);
+  return widened;
+}
+
 template <typename Value>
 void Layer::StoreFloats(int64_t channel, int64_t count, const Value& value) {
   float* output = static_cast<float*>(operands_.output.data) + written_;
@@ -36,7 +42,18 @@ void Layer::StoreIntegers(int64_t count, const Value& value) {
 }
 
 void Layer::Store(int64_t channel, std::span<const float> sums) {
-  StoreFloats(channel, std::ssize(sums), [&](int64_t i) { return sums[i]; });
+  if (arithmetic_.scheme != Scheme::kFloat16) {
+    StoreFloats(channel, std::ssize(sums), [&](int64_t i) { return sums[i]; });
+    return;
+  }
+  const Tensor* bias = operands_.bias;
+  const bool half_bias = bias != nullptr && bias->type == DType::kFloat16;
+  Float16* output = static_cast<Float16*>(operands_.output.data) + written_;
+  for (int64_t i = 0; i < std::ssize(sums); ++i) {
+    const float term = half_bias ? static_cast<float>(bias->flat<Float16>()[channel + i])
+                                 : BiasAt<float>(bias, channel + i);
+    output[i] = Float16(arithmetic_.float_bounds.Clamp(sums[i] + term));
+  }
 }
 
 void Layer::Store(int64_t channel, std::span<const uint32_t> sums) {

@@ -30,6 +30,7 @@ class Layer {
  public:
   // What `scratch` must hold for samples of that many elements.
   static size_t ScratchBytes(const Arithmetic& arithmetic, int64_t sample_elements) {
+    if (arithmetic.scheme == Scheme::kFloat16) return sample_elements * sizeof(float);
     return arithmetic.scheme == Scheme::kDynamicRange ? sample_elements : 0;
   }
 
@@ -57,6 +58,9 @@ class Layer {
     };
     if (type == DType::kFloat32) {
       run(float{}, static_cast<const float*>(weights.data));
+    } else if (type == DType::kFloat16) {
+      sample = Widen({static_cast<const Float16*>(sample), static_cast<size_t>(elements)});
+      run(float{}, static_cast<const Float16*>(weights.data));
     } else if (type == DType::kUInt8) {
       run(uint8_t{}, static_cast<const uint8_t*>(weights.data));
     } else if (type == DType::kInt8) {
@@ -101,6 +105,7 @@ class Layer {
   float sample_scale() const { return sample_scale_; }
 
  private:
+  const float* Widen(std::span<const Float16> sample);
   void Store(int64_t channel, std::span<const float> sums);
   void Store(int64_t channel, std::span<const uint32_t> sums);
   void Store(int64_t channel, std::span<const int64_t> sums);

@@ -24,7 +24,7 @@ struct Products {
 
   Sum operator()(int64_t input_at, int64_t weight_at) const {
     if constexpr (std::is_same_v<Input, float>) {
-      return input[input_at] * weights[weight_at];
+      return input[input_at] * static_cast<float>(weights[weight_at]);
     } else {
       return static_cast<Sum>(static_cast<int16_t>(input[input_at] - input_zero_point) *
                               static_cast<int16_t>(weights[weight_at] - weights_zero_point));

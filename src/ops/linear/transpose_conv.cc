@@ -38,9 +38,9 @@ Status PrepareBuiltin(OpContext& node) {
   const Shape& filter = operands.weights.shape;
   ASSIGN_OR_RETURN(const Ints extents, Ints::Of(node.input(0), "the output shape"));
   ASSIGN_OR_RETURN(const Shape shape, extents.ToShape());
-  REQUIRE(shape.rank() == 4 && shape[0] == operands.input.dim(0) && shape[3] == filter[0],
-          "output shape {} must have the batch of input {} and the channels of filter {}", shape,
-          operands.input.shape, filter);
+  REQUIRE(shape.rank() == 4 && shape[0] == operands.input.dim(0) && shape[3] <= filter[0],
+          "output shape {} must have the batch of input {} and at most the channels of filter {}",
+          shape, operands.input.shape, filter);
   const auto options = node.options<TransposeConvOptions>();
   Window window;
   ASSIGN_OR_RETURN(window.y,

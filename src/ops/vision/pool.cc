@@ -12,7 +12,12 @@
 namespace darter::ops {
 namespace {
 
-constexpr TypeSet kPoolTypes = {DType::kFloat32, DType::kInt8, DType::kUInt8, DType::kInt16};
+constexpr TypeSet kPoolTypes = {DType::kFloat32, DType::kFloat16, DType::kInt8, DType::kUInt8,
+                                DType::kInt16};
+
+// The type that elements are read as.
+template <typename T>
+using Number = std::conditional_t<std::is_integral_v<T>, T, float>;
 
 template <typename T>
 struct Maximum {
@@ -69,8 +74,9 @@ void PoolBox(const T* volume, const Shape& shape, const Interval (&box)[3], Boun
       for (int64_t y = box[1].begin; y < box[1].end; ++y) {
         const T* row = volume + (z * shape[2] + y) * shape[3] * channels + first;
         for (int64_t x = box[2].begin; x < box[2].end; ++x) {
-          for (int64_t i = 0; i < size; ++i)
-            totals[i] = Rule::Add(totals[i], row[x * channels + i]);
+          for (int64_t i = 0; i < size; ++i) {
+            totals[i] = Rule::Add(totals[i], static_cast<Number<T>>(row[x * channels + i]));
+          }
         }
       }
     }
@@ -107,9 +113,9 @@ void PoolAs(PoolKind kind, const PoolParams& params, const Tensor& input, Tensor
             Interval rows, Bounds<Limit> bounds) {
   T* results = output.flat<T>().data();
   if (kind == PoolKind::kMax) {
-    PoolRows<Maximum<T>>(params, input, results, rows, bounds);
+    PoolRows<Maximum<Number<T>>>(params, input, results, rows, bounds);
   } else if (kind == PoolKind::kAverage) {
-    PoolRows<Average<T>>(params, input, results, rows, bounds);
+    PoolRows<Average<Number<T>>>(params, input, results, rows, bounds);
   } else if constexpr (std::is_same_v<T, float>) {
     PoolRows<RootMeanSquare>(params, input, results, rows, bounds);
   }
@@ -130,7 +136,8 @@ Result<PoolParams> PrepareVolumes(OpContext& node, const PoolAttributes& attribu
   ASSIGN_OR_RETURN(params.window.x, WindowAxis::For(volumes[3], options.filter_w, options.stride_w,
                                                     1, options.padding));
   ASSIGN_OR_RETURN(params.float_bounds, FloatBounds(options.activation));
-  if (output.type != DType::kFloat32 && options.activation != Activation::kNone) {
+  if (output.type != DType::kFloat32 && output.type != DType::kFloat16 &&
+      options.activation != Activation::kNone) {
     ASSIGN_OR_RETURN(params.bounds, QuantizedBounds(options.activation, output));
   }
   Shape shape = input.shape;
@@ -195,6 +202,9 @@ void Pool(PoolKind kind, const PoolParams& params, const Tensor& input, Tensor& 
   switch (input.type) {
     case DType::kFloat32:
       PoolAs<float>(kind, params, input, output, rows, params.float_bounds);
+      break;
+    case DType::kFloat16:
+      PoolAs<Float16>(kind, params, input, output, rows, params.float_bounds);
       break;
     case DType::kInt8:
       PoolAs<int8_t>(kind, params, input, output, rows, params.bounds);

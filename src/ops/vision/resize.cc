@@ -8,7 +8,7 @@
 namespace darter::ops {
 namespace {
 
-constexpr TypeSet kResizeTypes = {DType::kFloat32, DType::kInt8, DType::kUInt8, DType::kInt16};
+using BilinearTypes = TypeList<float, int8_t, uint8_t, int16_t>;
 
 Status PrepareWith(OpContext& node, bool align_corners, bool half_pixel_centers) {
   const Tensor& input = node.input(0);
@@ -131,7 +131,7 @@ void ResizeBilinear(const ResizeParams& params, const Tensor& input, Tensor& out
       BlendRows<T, &ResizeAxis::Linear>(params, input.view<T>(), output.view<T>(), rows);
     }
   };
-  static_cast<void>(TypeList<float, int8_t, uint8_t, int16_t>::Visit(input.type, blend));
+  static_cast<void>(BilinearTypes::Visit(input.type, blend));
 }
 
 void ResizeNearest(const ResizeParams& params, const Tensor& input, Tensor& output, Interval rows) {
@@ -158,14 +158,14 @@ void ResizeNearest(const ResizeParams& params, const Tensor& input, Tensor& outp
 
 extern const Operator kResizeBilinear = {.code = OpCode::kResizeBilinear,
                                          .inputs = {2},
-                                         .types = kResizeTypes,
+                                         .types = BilinearTypes::kSet,
                                          .value_inputs = {1},
                                          .prepare = PrepareBilinear,
                                          .eval = Eval<ResizeBilinear>};
 
 extern const Operator kResizeNearestNeighbor = {.code = OpCode::kResizeNearestNeighbor,
                                                 .inputs = {2},
-                                                .types = kResizeTypes,
+                                                .types = kWholeByteTypes,
                                                 .value_inputs = {1},
                                                 .prepare = PrepareNearest,
                                                 .eval = Eval<ResizeNearest>};

@@ -8,6 +8,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from conformance import Blockwise, Quant, case
 
+UNIT = {"stride_w": 1, "stride_h": 1}
 FLOAT = ("float32", "float32")
 HYBRID = ("float32", "qint8")
 INTEGER = [("qint8", "qint8"), ("quint8", "quint8"), ("qint16", "qint8")]
@@ -91,6 +92,13 @@ def transpose_conv(g, types):
     g.op("TRANSPOSE_CONV", [shape, w, x, optional_bias(g, x, w, units)], g.result(dtype), **options)
 
 
+@case(dtype=["float32", "qint8"], seeds=1)
+def transpose_conv_to_fewer_channels(g, dtype):
+    x, w = g.input(dtype, [1, 2, 5, 4]), g.weights(dtype, [6, 1, 3, 4], axis=0, depth=12)
+    operands = [g.const("int32", data=[1, 1, 3, 2]), w, x, g.bias(x, w, 6)]
+    g.op("TRANSPOSE_CONV", operands, g.result(dtype), stride_w=2, stride_h=1)
+
+
 @case(op=["CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED"])
 def int16_with_32_bit_sums(g, op):
     depth, units = g.ints(2, 1, 20)
@@ -101,7 +109,7 @@ def int16_with_32_bit_sums(g, op):
     operands = [x, w, bias]
     if op == "TRANSPOSE_CONV":
         operands = [g.const("int32", data=[1, 3, 3, units]), w, x, bias]
-    strides = {} if op == "FULLY_CONNECTED" else {"stride_w": 1, "stride_h": 1}
+    strides = {} if op == "FULLY_CONNECTED" else UNIT
     g.op(op, operands, g.result("qint16"), quantized_bias_type="int32", **strides)
 
 
@@ -114,12 +122,44 @@ def int16_sums_do_not_wrap(g, sum_type):
 
 
 @case(seeds=1)
+def rescaled_int16_sums_saturate(g):  # Upstream wraps them at 32 bits first.
+    x = g.input("int16", data=[[32767], [-32767]], q=Quant(1.0))
+    w = g.input("int16", data=[[32767]], q=Quant(1.0))
+    g.op("BATCH_MATMUL", [x, w], g.result("int16", q=Quant(1 / 3)))
+    g.expect([[32767], [-32768]])
+
+
+@case(op=["CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED", "BATCH_MATMUL"])
+def float16_is_float32_rounded(g, op):
+    depth, units = g.int(1, 9), channels(g)
+    shape, options = {
+        "DEPTHWISE_CONV_2D": ([1, 2, 2, depth * units], UNIT),
+        "FULLY_CONNECTED": ([units, depth], {}),
+        "BATCH_MATMUL": ([3, units], {"adj_x": True}),
+    }.get(op, ([units, 2, 2, depth], UNIT))
+    halves = [g.input("float16", [2, 3, 3, depth]), g.const("float16", shape)]
+    if op != "BATCH_MATMUL":
+        count = shape[-1 if op == "DEPTHWISE_CONV_2D" else 0]
+        halves.append(g.const(g.choice("float16", "float32"), [count]))
+        options = {**options, "activation": g.activation()}
+
+    def apply(x, w, *bias):
+        size = g.const("int32", data=[2, 3, 3, units])
+        operands = [size, w, x] if op == "TRANSPOSE_CONV" else [x, w]
+        return g.op(op, [*operands, *bias], g.like(x), **options)
+
+    widened = [g.op("CAST", [each], g.result("float32")) for each in halves]
+    g.outputs = [apply(*halves), apply(*widened)]
+    g.verify(lambda half, single: np.isclose(half, single, rtol=1e-3, atol=1e-5))
+
+
+@case(seeds=1)
 def conv_rounds_twice(g):  # 585 * 0.0111111 is 6.49999, which the first rounding makes a tie.
     x = g.input("int8", [1, 1, 1, 1], q=Quant(0.05296124518))
     w = g.const("int8", data=[[[[0]]]], q=Quant(0.02409377880))
     bias = g.const("int32", data=[585], q=Quant(x.q.scale * w.q.scale))
     output = g.result("int8", q=Quant(0.11484327912, -126))
-    g.op("CONV_2D", [x, w, bias], output, stride_w=1, stride_h=1)
+    g.op("CONV_2D", [x, w, bias], output, **UNIT)
     g.expect([[[[-119]]]])
 
 
@@ -127,13 +167,13 @@ def conv_rounds_twice(g):  # 585 * 0.0111111 is 6.49999, which the first roundin
 def large_conv_is_exact(g):
     x = g.input("qint8", [1, 40, 40, 8])
     w = g.weights("qint8", [32, 3, 3, 8], axis=0, depth=72)
-    g.op("CONV_2D", [x, w, g.bias(x, w, 32)], g.result("qint8"), stride_w=1, stride_h=1)
+    g.op("CONV_2D", [x, w, g.bias(x, w, 32)], g.result("qint8"), **UNIT)
 
 
 @case(seeds=1)
 def conv_without_bias(g):  # Upstream demands one.
     x, w = g.input("float32", [2, 3, 3, 4]), g.const("float32", [5, 1, 1, 4])
-    g.op("CONV_2D", [x, w], stride_w=1, stride_h=1)
+    g.op("CONV_2D", [x, w], **UNIT)
     g.expect(x.real @ w.real[:, 0, 0].T)
 
 
@@ -141,7 +181,7 @@ def conv_without_bias(g):  # Upstream demands one.
 def conv_of_no_images(g, op):
     shape = [2, 1, 1, 2] if op == "CONV_2D" else [1, 1, 1, 2]
     x = g.input("float32", [0, 3, 3, 2])
-    g.op(op, [x, ones(g, shape), ones(g, [2])], stride_w=1, stride_h=1)
+    g.op(op, [x, ones(g, shape), ones(g, [2])], **UNIT)
     g.expect(np.zeros([0, 3, 3, 2]))
 
 
@@ -465,7 +505,6 @@ def external_kv_cache_refuses_a_far_position(g):
     g.rejects("position 4 is outside a cache of 4")
 
 
-UNIT = {"stride_w": 1, "stride_h": 1}
 SDPA = "odml.scaled_dot_product_attention"
 # Operator, shapes of its float inputs, options and message.
 BAD_SHAPES = {

@@ -298,7 +298,7 @@ def basic_lstm_of(g, dtype, state):
         w = matrix(g, dtype, *shape)
     else:
         wide, q, cell_q, sums_q = "int16", Quant(1 / 128, 128), Quant(2**-11), Quant(2**-12)
-        # Upstream's optimized product breaks ties otherwise; this scale leaves it no shift to round.
+        # Upstream breaks the ties of a right shift otherwise, and these scales need none.
         w = g.const(dtype, shape, low=80, high=180, q=Quant(g.uniform(0.016, 0.03), 130))
     x = g.input(dtype, [batch, depth], q=q)
     old = [state(dtype, [batch, units], q=q), state(wide, [batch, units], q=cell_q)]

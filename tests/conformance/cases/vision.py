@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from conformance import QUANTIZED, Quant, case
+from conformance import QUANTIZED, WHOLE_BYTE, Quant, case
 
 TYPES = ["float32", *QUANTIZED]
 
@@ -30,7 +30,7 @@ def windows(shape, size, strides, padding):
 def pooled(values, size, strides, padding, reduce):
     extents, boxes = windows(values.shape, size, strides, padding)
     axes = tuple(range(1, values.ndim - 1))
-    results = np.stack([reduce(values[:, *box], axis=axes) for box in boxes], axis=1)
+    results = np.stack([reduce(values[(slice(None), *box)], axis=axes) for box in boxes], axis=1)
     return results.reshape(len(values), *extents, -1)
 
 
@@ -43,21 +43,29 @@ def raw_pool_options(size, strides, padding="SAME"):
     return struct.pack("<10i", *words, *[0] * 5)
 
 
-def pool_2d(g, op, dtype):
+def pool_2d(g, op, dtype, activation):
     size, strides, padding, shape = pool_geometry(g, 2)
     options = {"filter_height": size[0], "filter_width": size[1], "padding": padding}
-    options |= {"stride_h": strides[0], "stride_w": strides[1], "activation": g.activation()}
+    options |= {"stride_h": strides[0], "stride_w": strides[1], "activation": activation}
     g.op(op, [g.input(dtype, shape)], **options)
+    return size, strides, padding
 
 
 @case(op=["AVERAGE_POOL_2D", "MAX_POOL_2D"], dtype=TYPES, seeds=6)
 def pool(g, op, dtype):
-    pool_2d(g, op, dtype)
+    pool_2d(g, op, dtype, g.activation())
+
+
+@case(op=["AVERAGE_POOL_2D", "MAX_POOL_2D"], seeds=2)
+def float16_pool(g, op):
+    geometry = pool_2d(g, op, "float16", "RELU")
+    result = pooled(g.inputs[0].real, *geometry, np.max if op == "MAX_POOL_2D" else np.mean)
+    g.expect(result.clip(0))
 
 
 @case
 def l2_pool(g):
-    pool_2d(g, "L2_POOL_2D", "float32")
+    pool_2d(g, "L2_POOL_2D", "float32", g.activation())
 
 
 @case(seeds=1)
@@ -137,6 +145,13 @@ def resize(g, op, dtype):
     x = g.input(dtype, [g.int(1, 2), *g.ints(2, 1, 9), g.int(1, 20)])
     size = g.operand("int32", data=g.ints(2, 1, 20))
     g.op(op, [x, size], align_corners=corners, half_pixel_centers=centers)
+
+
+@case(dtype=WHOLE_BYTE, seeds=1)
+def nearest_moves_any_type(g, dtype):
+    x = g.input(dtype, [1, 2, 3, 2])
+    g.op("RESIZE_NEAREST_NEIGHBOR", [x, g.const("int32", data=[4, 9])])
+    g.expect(x.data.repeat(2, axis=1).repeat(3, axis=2))
 
 
 @case(seeds=1)
