@@ -1,6 +1,7 @@
 #include "format/reader.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -77,6 +78,24 @@ void ResolveTensorsWithoutSource(Graph& graph, Subgraph& subgraph) {
   }
 }
 
+// Some files leave the result of integer arithmetic at the format's default type, float32.
+Status ResolveUntypedResults(Subgraph& subgraph) {
+  constexpr std::array kCodes = {OpCode::kAdd, OpCode::kSub, OpCode::kDiv};
+  for (const Node& node : subgraph.nodes) {
+    if (std::ranges::count(kCodes, node.code) == 0 || node.inputs.empty() || node.outputs.empty()) {
+      continue;
+    }
+    const size_t input = node.inputs[0];
+    const size_t output = node.outputs[0];
+    if (std::max(input, output) >= subgraph.tensors.size()) continue;
+    TensorInfo& result = subgraph.tensors[output];
+    if (result.tensor.type != DType::kFloat32 || result.is_constant()) continue;
+    result.tensor.type = subgraph.tensors[input].tensor.type;
+    ASSIGN_OR_RETURN(result.tensor.bytes, ByteSize(result.tensor.type, result.tensor.shape));
+  }
+  return {};
+}
+
 Status ReadSubgraph(Source& source, const FlatTable& table, std::span<const Node> codes,
                     Subgraph& subgraph) {
   using enum schema::subgraph::Slot;
@@ -93,7 +112,7 @@ Status ReadSubgraph(Source& source, const FlatTable& table, std::span<const Node
     RETURN_IF_ERROR(AtNode(i, node, ReadNode(source, nodes[i], codes, node)));
   }
   ResolveTensorsWithoutSource(source.graph(), subgraph);
-  return {};
+  return ResolveUntypedResults(subgraph);
 }
 
 std::vector<Signature::Port> ReadPorts(const FlatTables& tables) {
