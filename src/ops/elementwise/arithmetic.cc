@@ -207,8 +207,11 @@ Status EvalDiv(OpContext& node) {
   }
   if (!kRealTypes.contains(node.input(0).type)) RETURN_IF_ERROR(RequireNonZeroDivisor(node, 0));
   return MapClamped<DivTypes>(node, params.real_bounds, []<typename T>(T a, T b) {
-    // The lowest integer over -1 wraps instead of trapping.
-    return std::is_integral_v<T> && b == -1 ? kNegative(a) : static_cast<T>(a / b);
+    if constexpr (std::is_integral_v<T>) {
+      // The lowest integer over -1 saturates instead of trapping.
+      if (b == -1) return SaturateTo<T>(-int64_t{a});
+    }
+    return static_cast<T>(a / b);
   });
 }
 

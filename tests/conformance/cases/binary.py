@@ -85,6 +85,12 @@ def arithmetic_on_further_types(g, form):
     g.op(op, pair(g, dtype, high=100, low=0 if dtype == "uint32" else -100))
 
 
+@case(op=["ADD", "SUB"], seeds=1)
+def result_declared_as_float32(g, op):
+    x = g.input("quint8", [2, 9])
+    g.op(op, [g.op(op, [x, x], g.result("float32", q=x.q)), x], g.like(x))
+
+
 @case(op=["ADD", "SUB", "MUL"], dtype=["int16", "int32", "int64"], seeds=1)
 def integers_wrap(g, op, dtype):
     a, b = table(g, dtype, spread(g, dtype))
@@ -198,15 +204,23 @@ def floor_division_at_the_ends(g, op, dtype):
 
 @case(dtype=["int16", "int32"], seeds=1)
 def lowest_integer_over_minus_one(g, dtype):
-    least, _ = limits(dtype)
+    least, greatest = limits(dtype)
     g.op("DIV", [g.input(dtype, data=[least, -7]), g.input(dtype, data=[-1, 2])])
-    g.expect([least, -3])
+    g.expect([greatest, -3])
 
 
 @case(op=["DIV", "FLOOR_DIV", "FLOOR_MOD"], seeds=1)
 def zero_divisor(g, op):
     g.op(op, [g.input("int32", [2]), g.input("int32", data=[3, 0])])
     g.rejects(f"{op}.*element 1 of the divisor is zero")
+
+
+@case(seeds=1)
+def float_zero_divisor(g):
+    operands = [g.input("float32", data=[3, -3, 0]), g.input("float32", data=0)]
+    g.op("FLOOR_DIV", operands)
+    g.op("FLOOR_MOD", operands)
+    g.expect([INF, -INF, NAN], [NAN] * 3)
 
 
 @case(seeds=1)

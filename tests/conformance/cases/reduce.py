@@ -78,17 +78,11 @@ def long_int16_mean(g):  # Upstream's sum overflows.
     g.expect([30000, -25000])
 
 
-@case(seeds=6)
-def uint8_sum(g):
-    reduce(g, "SUM", g.input("quint8", g.shape()), g.result("quint8", span=(-20, 20)))
-
-
-@case(dtype=["qint8", "qint16"])
-def signed_quantized_sum(g, dtype):
-    """Upstream's reference reads int8 as uint8, and cannot rescale int16."""
-    x, y = g.input(dtype, g.shape()), g.result(dtype, span=(-20, 20))
-    g.expect(y.quantize(x.real.sum(**reduce(g, "SUM", x, y))))
-    g.steps = 1
+@case(dtype=QUANTIZED, seeds=6)
+def quantized_sum(g, dtype):
+    # TensorFlow's reference reads int8 as uint8, and cannot rescale int16.
+    g.oracle = "tf" if dtype == "quint8" else "litert"
+    reduce(g, "SUM", g.input(dtype, g.shape()), g.result(dtype, span=(-20, 20)))
 
 
 @case(dtype=["int8", "int16"], seeds=1)

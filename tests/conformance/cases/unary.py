@@ -193,7 +193,7 @@ def quantized_root_of_a_negative(g, op, dtype):
 
 
 @case(dtype=["int8", "int16"], seeds=1)
-def quantized_exp_saturates(g, dtype):  # Upstream converts an infinity to an integer.
+def quantized_exp_saturates(g, dtype):  # Upstream's int16 table falls short.
     _, greatest = limits(dtype)
     g.op("EXP", [g.input(dtype, data=[-greatest, greatest], q=Quant(1.0))])
     g.expect([0, greatest])
