@@ -40,6 +40,7 @@ struct StepProfile {
   std::vector<int32_t> nodes;
   int64_t multiply_adds = 0;  // Per call.
   bool integer = false;       // Whether those are 8-bit ones.
+  bool reference = false;     // Whether it is a reference kernel.
   int64_t calls = 0;
   double seconds = 0;  // Over all calls.
 };

@@ -142,7 +142,8 @@ Status CompiledStage::RunProfiled(Task& task) {
                                                .subgraph = program_.subgraph,
                                                .nodes = task.step->model_nodes,
                                                .multiply_adds = task.step->multiply_adds,
-                                               .integer = task.step->integer});
+                                               .integer = task.step->integer,
+                                               .reference = task.step->node != nullptr});
   }
   return engine_.profiler.Time(*task.profile,
                                [&] { return task.kernel->Run(arena_ + task.scratch_offset); });

@@ -119,7 +119,8 @@ Status DynamicNode::Run() {
   if (engine_.profiler.on() && profile_ == nullptr) {
     profile_ = &engine_.profiler.EntryFor({.label = std::string(node_.op->name()),
                                            .subgraph = program_.subgraph,
-                                           .nodes = {node_.model_node}});
+                                           .nodes = {node_.model_node},
+                                           .reference = true});
   }
   const Status status = engine_.profiler.on()
                             ? engine_.profiler.Time(*profile_, [this] { return Execute(); })

@@ -31,7 +31,8 @@ struct Maximum {
 
 template <typename T>
 struct Average {
-  using Total = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
+  // A float32 sum of a whole image loses enough to show in real models.
+  using Total = std::conditional_t<std::is_integral_v<T>, int64_t, double>;
   static constexpr Total kStart = 0;
   static Total Add(Total total, T value) { return total + value; }
   static Total Finish(Total total, int64_t count) {

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/kernels/table.h"
+
+namespace darter::cpu {
+
+// Pools and resizes first combine whole input rows into 32-bit lanes in `scratch`, and then the
+// pixels of that. Scratch needs a vector of slack.
+enum class Pixels : uint8_t { kFloat32, kInt8, kUInt8 };
+
+struct PoolArgs {
+  const std::byte* const* rows = nullptr;  // Those under the window.
+  int32_t row_count = 0;
+  int32_t input_pixels = 0;
+  int32_t channels = 0;
+  int32_t size = 0;
+  int32_t stride = 0;
+  int32_t pad_before = 0;
+  float low = 0;
+  float high = 0;
+  float* scratch = nullptr;  // For one input row.
+  std::byte* output = nullptr;
+  int32_t pixels = 0;
+};
+
+struct ResizeArgs {
+  // An output pixel between the two input pixels that start at these elements. Weights are those
+  // of ops::ResizeAxis; for int8 they are whole numbers.
+  struct Column {
+    int32_t left;
+    int32_t right;
+    float weight;
+  };
+
+  const std::byte* top = nullptr;
+  const std::byte* bottom = nullptr;
+  float down = 0;
+  size_t input_elements = 0;
+  int32_t channels = 0;
+  const Column* columns = nullptr;
+  float* scratch = nullptr;  // For two input rows.
+  std::byte* output = nullptr;
+  int32_t pixels = 0;
+};
+
+// `count` pieces of `bytes` each.
+struct Pieces {
+  size_t bytes = 0;
+  size_t count = 1;
+  ptrdiff_t source_stride = 0;
+  ptrdiff_t target_stride = 0;
+};
+
+struct SpatialKernels {
+  // Integer averages are exact up to this many elements.
+  static constexpr int64_t kLargestIntegerWindow = 1 << 15;
+
+  // By Pixels.
+  void (*max_pool[3])(const PoolArgs& args) = {};
+  void (*average_pool[3])(const PoolArgs& args) = {};
+  void (*resize_bilinear[3])(const ResizeArgs& args) = {};
+
+  void (*copy)(const std::byte* source, const Pieces& pieces, std::byte* target) = nullptr;
+};
+DARTER_DECLARE_KERNELS(SpatialKernels)
+
+}  // namespace darter::cpu
