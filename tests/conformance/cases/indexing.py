@@ -63,7 +63,7 @@ def sparse_to_dense(m):
     places = np.unique(g.ints(g.int(1, 9), 0, math.prod(shape) - 1))
     at = np.stack(np.unravel_index(places, shape), -1)
     indices = m.ints(at[:, 0] if len(shape) == 1 and g.chance() else at, wide=True)
-    one_value = g.chance() and (m.any_shape or len(indices.shape) == 1)
+    one_value = m.any_shape and g.chance()  # TensorFlow 2.19.1 wants a value per index.
     values, default = m.tensor([] if one_value else [len(places)]), m.tensor([])
     expected = np.full(shape, default.data)
     expected[tuple(at.T)] = values.data

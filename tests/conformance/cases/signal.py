@@ -1,10 +1,17 @@
 """Fourier transforms, audio features and TensorFlow Lite Micro's Signal operators."""
 
+import platform
+
 import numpy as np
+import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from conformance import case
 from conformance.moves import constant, reject
+
+needs_micro = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="tflite-micro has only x86-64 wheels"
+)
 
 
 @case(seeds=12, oracle="tf-builtin")
@@ -71,6 +78,7 @@ def type_code(dtype):
     return getattr(schema.TensorType, dtype.upper())
 
 
+@needs_micro
 @case(oracle="micro")
 def window(g):
     x = g.input("int16", g.shape((1, 3), high=20))
@@ -82,6 +90,7 @@ def window(g):
     )
 
 
+@needs_micro
 @case(peak=[0, 1, 255, 256, 16383, 32767], oracle="micro", seeds=2)
 def fft_auto_scale(g, peak):
     x = g.input("int16", [50], low=-peak, high=peak)
@@ -95,6 +104,7 @@ def fft_auto_scale_of_the_lowest_sample(g):  # Upstream's peak overflows, and th
     g.expect([-32768, 1], 0)
 
 
+@needs_micro
 @case(
     op=["SignalRfft", "SignalIrfft"],
     dtype=["int16", "int32", "float32"],
@@ -117,6 +127,7 @@ def real_ffts(g, op, dtype, length):
     )
 
 
+@needs_micro
 @case(oracle="micro")
 def energy(g):
     bins = g.int(1, 40)
@@ -131,6 +142,7 @@ def energy_outside_the_band_is_zero(g):  # Upstream leaves it unwritten.
     g.expect([0, 2**31, 0])
 
 
+@needs_micro
 @case(oracle="micro", invokes=6, seeds=6)
 def delay(g):
     x = g.input("int16", g.shape((1, 3)))
@@ -144,6 +156,7 @@ def add_with_flag(g, op, x, shape, options):
     g.outputs = [shown, valid]
 
 
+@needs_micro
 @case(prefill=[False, True], oracle="micro", invokes=8, seeds=8)
 def framer(g, prefill):
     streams, step, frames = g.shape((0, 2), high=2), g.int(1, 5), g.int(1, 3)
@@ -166,6 +179,7 @@ def incomplete_frames_are_zero(g):
     g.expect([[3, 4, 5], [5, 6, 7]], True)
 
 
+@needs_micro
 @case(oracle="micro", invokes=10, seeds=8)
 def stacker(g):
     channels, left, right = g.int(1, 5), g.int(0, 3), g.int(0, 3)
@@ -180,6 +194,7 @@ def stacker(g):
     )
 
 
+@needs_micro
 @case(dtype=["int16", "float32"], oracle="micro", invokes=4)
 def overlap_add(g, dtype):
     *streams, frames, size = shape = g.shape((2, 4), high=6)
@@ -215,6 +230,7 @@ def add_filter_bank(g, bins, first_bins, first_weights, widths):
     )
 
 
+@needs_micro
 @case(oracle="micro")
 def filter_bank(g):
     bands = g.int(2, 9)
@@ -227,6 +243,7 @@ def filter_bank_band_out_of_range(g, band):
     g.rejects("band 1, .* must lie within")
 
 
+@needs_micro
 @case(shift=[0, 3], oracle="micro", seeds=2)
 def filter_bank_square_root(g, shift):
     x = every_magnitude(g, "uint64", 500)
@@ -236,6 +253,7 @@ def filter_bank_square_root(g, shift):
     )
 
 
+@needs_micro
 @case(clamping=[False, True], oracle="micro", invokes=5)
 def spectral_subtraction(g, clamping):
     x, (even, odd, least) = every_magnitude(g, "uint32", 40), g.ints(3, 0, 2**13)
@@ -253,6 +271,7 @@ def spectral_subtraction(g, clamping):
     g.op("SignalFilterBankSpectralSubtraction", [x], [like(g, x), like(g, x)], custom=options)
 
 
+@needs_micro
 @case(oracle="micro")
 def pcan(g):
     x, noise = every_magnitude(g, "uint32", 500), every_magnitude(g, "uint32", 500)
@@ -260,6 +279,7 @@ def pcan(g):
     g.op("SignalPCAN", operands, like(g, x), custom={"snr_shift": g.int(0, 20)})
 
 
+@needs_micro
 @case(scale=[64, 1400, 2900], oracle="micro")
 def filter_bank_log(g, scale):
     x = every_magnitude(g, "uint32", 20000)
