@@ -33,13 +33,6 @@ struct Pairs {
     return I32{_mm512_dpwssd_epi32(sum.raw, activations.raw, weights.raw)};
 #elif defined(__AVXVNNI__)
     return I32{_mm256_dpwssd_avx_epi32(sum.raw, activations.raw, weights.raw)};
-#elif defined(__AVX2__)
-    // As two intrinsics, compilers gather the products ahead of the additions and spill the sums.
-    I32 product;
-    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
-        : "+v"(sum.raw), "=&v"(product.raw)
-        : "v"(activations.raw), "v"(weights.raw));
-    return sum;
 #else
     return hn::Add(sum, hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, activations),
                                                 hn::BitCast(kI16, weights)));

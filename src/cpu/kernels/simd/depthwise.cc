@@ -33,7 +33,7 @@ HWY_NOINLINE void FilterTiles(const DepthwiseArgs& args) {
         }
         const std::byte* input = args.segments[segment] + first_column * stride + channel * 4;
         DARTER_UNROLL
-        for (int column = 0; column < kColumns; ++column, input += stride) {
+        for (int column = 0; column < kColumns; ++column, input = Opaque(input + stride)) {
           // Integer operands come padded.
           if (kFloat && column < kTaps - 1 && first_column < -column) [[unlikely]]
             continue;
@@ -44,7 +44,7 @@ HWY_NOINLINE void FilterTiles(const DepthwiseArgs& args) {
           for (int tap = 0; tap < kTaps; ++tap) {
             const int p = (column - tap) / kStride;
             if (tap > column || (column - tap) % kStride != 0 || p >= kPixels) continue;
-            tile.sums[p][0] = Arithmetic::MulAdd(activations, taps[tap], tile.sums[p][0]);
+            tile.sums[p][0] = InOrder(Arithmetic::MulAdd(activations, taps[tap], tile.sums[p][0]));
           }
         }
       }

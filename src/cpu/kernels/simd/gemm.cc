@@ -54,42 +54,46 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
     }
   }
 
-  HWY_INLINE void AddWord(const std::byte* word, ptrdiff_t stride, const std::byte* group,
-                          int half) {
+  HWY_INLINE void AddWord(const std::byte* const (&runs)[kPixels], ptrdiff_t at,
+                          const std::byte* group, int half) {
     Vector weights[kVectors];
     DARTER_UNROLL
     for (int v = 0; v < kVectors; ++v) {
-      weights[v] = LoadWeights<Arithmetic>(group + v * kVectorBytes, half);
+      weights[v] = InOrder(LoadWeights<Arithmetic>(group + v * kVectorBytes, half));
     }
     DARTER_UNROLL
     for (int p = 0; p < kPixels; ++p) {
-      const Vector activations = BroadcastWord(Arithmetic::kTag, word + p * stride);
+      const Vector activations = BroadcastWord(Arithmetic::kTag, runs[p] + at);
       DARTER_UNROLL
       for (int v = 0; v < kVectors; ++v) {
-        this->sums[p][v] = Arithmetic::MulAdd(activations, weights[v], this->sums[p][v]);
+        this->sums[p][v] = InOrder(Arithmetic::MulAdd(activations, weights[v], this->sums[p][v]));
       }
     }
   }
 
+  // Two words a round, by one index that counts up to zero.
   HWY_INLINE void AddSegments(const GemmArgs& args, ptrdiff_t pixel) {
-    constexpr int kHalves = kIsPairs<Arithmetic> ? 2 : 1;
     constexpr size_t kPerWord = Arithmetic::kElementsPerWord;
+    constexpr ptrdiff_t kGroupBytes = kVectors * kVectorBytes;
+    constexpr ptrdiff_t kToSecond = kIsPairs<Arithmetic> ? 0 : kGroupBytes;
     const Segments& input = args.input;
     const size_t words = (static_cast<size_t>(input.length) + kPerWord - 1) / kPerWord;
-    const ptrdiff_t stride = input.pixel_stride;
-    const ptrdiff_t offset = input.offset + pixel * stride;
+    const auto paired_bytes = static_cast<ptrdiff_t>(words / 2 * 8);
+    const ptrdiff_t offset = input.offset + pixel * input.pixel_stride + paired_bytes;
     const std::byte* group = args.weights;
     for (int32_t segment = 0; segment < input.count; ++segment) {
-      const std::byte* word = input.starts[segment] + offset;
-      const std::byte* const end = word + words / kHalves * kHalves * 4;
-      _Pragma("GCC unroll 1") for (; word != end; word += kHalves * 4) {
-        DARTER_UNROLL
-        for (int half = 0; half < kHalves; ++half) AddWord(word + half * 4, stride, group, half);
-        group += kVectors * kVectorBytes;
+      const std::byte* runs[kPixels] = {input.starts[segment] + offset};
+      DARTER_UNROLL
+      for (int p = 1; p < kPixels; ++p) runs[p] = Opaque(runs[p - 1] + input.pixel_stride);
+      DARTER_ROLLED
+      for (ptrdiff_t at = -paired_bytes; at != 0; at = Opaque(at + 8)) {
+        AddWord(runs, at, group, 0);
+        AddWord(runs, at + 4, group + kToSecond, 1);
+        group += kToSecond + kGroupBytes;
       }
-      if (words % kHalves != 0) {
-        AddWord(word, stride, group, 0);
-        group += kVectors * kVectorBytes;
+      if (words % 2 != 0) {
+        AddWord(runs, 0, group, 0);
+        group += kGroupBytes;
       }
     }
   }
@@ -139,7 +143,8 @@ void SumPixels(const Segments& input, int32_t factor, int32_t* sums) {
     I32 sum = hn::Zero(kI32);
     for (int32_t segment = 0; segment < input.count; ++segment) {
       const std::byte* run = input.starts[segment] + input.offset + pixel * input.pixel_stride;
-      _Pragma("GCC unroll 1") for (size_t at = 0; at < last; at += kVectorBytes) {
+      DARTER_ROLLED
+      for (size_t at = 0; at < last; at += kVectorBytes) {
         sum = Arithmetic::MulAdd(LoadBytes(kI32, run + at), ones, sum);
       }
       sum = Arithmetic::MulAdd(LoadBytes(kI32, run + last), last_ones, sum);

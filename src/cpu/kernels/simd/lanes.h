@@ -12,6 +12,7 @@
 #include <cstdint>
 
 #define DARTER_UNROLL _Pragma("GCC unroll 32")
+#define DARTER_ROLLED _Pragma("GCC unroll 1")
 
 namespace darter::cpu::DARTER_ISA {
 
@@ -35,6 +36,23 @@ inline constexpr int kRegisters = HWY_ARCH_X86 && kVectorBytes < 64 ? 16 : 32;
 template <typename T>
 HWY_INLINE constexpr T Least(T a, T b) {
   return a < b ? a : b;
+}
+
+// These make the compiler forget where a value came from, and keep the order in which they are
+// called. Tiles use every register, and left to rearrange their loops, compilers spill.
+template <typename T>
+HWY_INLINE T Opaque(T scalar) {
+  asm("" : "+r"(scalar));
+  return scalar;
+}
+template <typename Vector>
+HWY_INLINE Vector InOrder(Vector vector) {
+#if HWY_ARCH_X86
+  asm volatile("" : "+v"(vector.raw));
+#elif HWY_ARCH_ARM_A64
+  asm volatile("" : "+w"(vector.raw));
+#endif
+  return vector;
 }
 
 template <typename D>
@@ -65,6 +83,15 @@ HWY_INLINE F32 HardSwish(F32 value) {
 
 HWY_INLINE F32 PRelu(F32 value, F32 slope) {
   return hn::IfNegativeThenElse(value, hn::Mul(value, slope), value);
+}
+
+// Highway's takes more shuffles, which compete with the shifts around it.
+HWY_INLINE I32 MulHigh(I32 a, I32 b) {
+  if constexpr (!HWY_ARCH_X86) return hn::MulHigh(a, b);
+  const I32 even = hn::BitCast(kI32, hn::MulEven(a, b));
+  const I32 odd = hn::BitCast(kI32, hn::MulEven(hn::DupOdd(a), hn::DupOdd(b)));
+  if constexpr (kVectorBytes == 64) return hn::OddEven(odd, hn::DupOdd(even));
+  return hn::OddEven(odd, InOrder(hn::DupOdd(even)));
 }
 
 // The lanes of four vectors in order, saturated to bytes.

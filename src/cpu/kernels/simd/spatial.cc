@@ -37,8 +37,8 @@ HWY_INLINE void WritePixels(std::byte* output, int32_t pixels, ptrdiff_t channel
     const ptrdiff_t whole =
         end - out >= channels + overrun ? channels : channels + overrun - kLanes;
     ptrdiff_t c = 0;
-    _Pragma("GCC unroll 1") for (; c < whole; c += kLanes)
-        hn::StoreU(elements(c), LanesOf<T>(), out + c);
+    DARTER_ROLLED
+    for (; c < whole; c += kLanes) hn::StoreU(elements(c), LanesOf<T>(), out + c);
     if (c >= channels) continue;
     T last[kLanes];
     hn::StoreU(elements(c), LanesOf<T>(), last);
@@ -79,7 +79,8 @@ void Pool(const PoolArgs& arguments) {
     const float* const window = args.scratch + begin * channels;
     return [=](ptrdiff_t c) {
       F32 total = hn::LoadU(kF32, window + c);
-      _Pragma("GCC unroll 1") for (int32_t i = 1; i < columns; ++i) {
+      DARTER_ROLLED
+      for (int32_t i = 1; i < columns; ++i) {
         total = combine(total, hn::LoadU(kF32, window + i * channels + c));
       }
       if constexpr (!kMax) {
@@ -181,8 +182,8 @@ void CopyPieces(const std::byte* source, const Pieces& pieces, std::byte* target
     const std::byte* const from = source + static_cast<ptrdiff_t>(i) * source_stride;
     std::byte* const to = target + static_cast<ptrdiff_t>(i) * target_stride;
     if constexpr (kUnit == kVectorBytes) {
-      _Pragma("GCC unroll 1") for (size_t at = 0; at < last; at += kUnit)
-          __builtin_memcpy(to + at, from + at, kUnit);
+      DARTER_ROLLED
+      for (size_t at = 0; at < last; at += kUnit) __builtin_memcpy(to + at, from + at, kUnit);
     } else {
       __builtin_memcpy(to, from, kUnit);
     }

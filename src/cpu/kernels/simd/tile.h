@@ -98,8 +98,8 @@ struct Tile {
 
   HWY_INLINE void Rescale(const Epilogue& epilogue, const int32_t* fields) {
     const auto high_product = [&](I32 sum, int v) {
-      return hn::MulHigh(hn::Shl(sum, Field(fields, v, IntegerField::kLeft)),
-                         Field(fields, v, IntegerField::kMultiplier));
+      return MulHigh(hn::Shl(sum, Field(fields, v, IntegerField::kLeft)),
+                     Field(fields, v, IntegerField::kMultiplier));
     };
     const auto round = [&](I32 product, int v) {
       return hn::Shr(hn::Add(product, Field(fields, v, IntegerField::kRound)),
