@@ -23,14 +23,17 @@ class _Sessions:
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore_sessions, (self.model.serialize(), self.threads)
 
+    def _idle_or_new(self) -> _native.Session:
+        with contextlib.suppress(IndexError):
+            return self._idle.pop()
+        session = _native.Session(self.model, False, self.threads, [], False)
+        session._require_supported()
+        return session
+
     @contextlib.contextmanager
     def borrow(self) -> Iterator[_native.Session]:
         with self._turn:
-            try:
-                session = self._idle.pop()
-            except IndexError:
-                session = _native.Session(self.model, False, self.threads, [], False)
-                session._require_supported()
+            session = self._idle_or_new()
             try:
                 yield session
             finally:
