@@ -22,14 +22,23 @@ constexpr int64_t kCacheLine = 64;
 constexpr size_t kVectorBytes = 16;
 constexpr int64_t kFewColumns = 8;
 
+// Without vector registers, the loops that are shaped for them would only take up room.
+#if defined(__SSE2__) || defined(__ARM_NEON)
+constexpr bool kHasVectors = true;
+#else
+constexpr bool kHasVectors = false;
+#endif
+
 // Its strides are in bytes.
 struct Plane {
   Loop rows;
   Loop columns;
 };
 
+// Inlined, so that constant counts and strides shape the loops.
 template <typename Run>
-void CopyRowByRow(const std::byte* from, std::byte* to, Plane plane, Run copy) {
+[[gnu::always_inline]] inline void CopyRowByRow(const std::byte* from, std::byte* to, Plane plane,
+                                                Run copy) {
   const auto [rows, columns] = plane;
   for (int64_t row = 0; row < rows.count; ++row) {
     const std::byte* source = from + row * rows.from;
@@ -79,11 +88,11 @@ using Word = std::conditional_t<
 template <size_t kSize, size_t... kLane>
 void TransposeSquare(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride,
                      std::index_sequence<kLane...> /*lanes*/) {
-  using Vector [[gnu::vector_size(kVectorBytes)]] = Word<kSize>;
   constexpr size_t kLanes = sizeof...(kLane);
+  using Vector [[gnu::vector_size(kLanes * kSize)]] = Word<kSize>;
   constexpr size_t kHalf = kLanes / 2;
   Vector rows[kLanes];
-  (std::memcpy(&rows[kLane], from + int64_t{kLane} * from_stride, kVectorBytes), ...);
+  (std::memcpy(&rows[kLane], from + int64_t{kLane} * from_stride, sizeof(Vector)), ...);
 #pragma GCC unroll 4
   for (size_t done = 1; done < kLanes; done *= 2) {
     const Vector before[kLanes] = {rows[kLane]...};
@@ -95,15 +104,14 @@ void TransposeSquare(const std::byte* from, int64_t from_stride, std::byte* to, 
       rows[2 * i + 1] = __builtin_shufflevector(a, b, (kHalf + kLane / 2 + kLane % 2 * kLanes)...);
     }
   }
-  (std::memcpy(to + int64_t{kLane} * to_stride, &rows[kLane], kVectorBytes), ...);
+  (std::memcpy(to + int64_t{kLane} * to_stride, &rows[kLane], sizeof(Vector)), ...);
 }
 
 // Rows are adjacent in the source and columns in the target, and there is a vector's worth of each.
 // Tiles use whole cache lines on both sides. The last square of a row or column overlaps the one
 // before it.
-template <int64_t kSize>
+template <int64_t kSize, int64_t kLanes>
 void TransposePlane(const std::byte* from, std::byte* to, Plane plane) {
-  constexpr int64_t kLanes = kVectorBytes / kSize;
   constexpr int64_t kTile = kCacheLine / kSize;
   const auto [rows, columns] = plane;
   for (int64_t top = 0; top < rows.count; top += kTile) {
@@ -123,16 +131,55 @@ void TransposePlane(const std::byte* from, std::byte* to, Plane plane) {
   }
 }
 
+// Transposes between kChannels separate lines and one in which they are interleaved, as between
+// planar and packed images. Returns false for any other plane.
+template <int64_t kSize, int64_t kChannels>
+bool TransposeChannels(const std::byte* __restrict from, std::byte* __restrict to, Plane plane) {
+  constexpr int64_t kPixel = kChannels * kSize;
+  const auto [rows, columns] = plane;
+  if (columns.count == kChannels && rows.to == kPixel) {
+    const Plane packing = {{rows.count, kSize, kPixel}, {kChannels, columns.from, kSize}};
+    CopyRowByRow(from, to, packing, ExactRun<kSize>{});
+  } else if (kChannels != 3 && rows.count == kChannels && columns.from == kPixel) {
+    // Baseline vectors have no good shuffle for every third element.
+    const Plane unpacking = {{columns.count, kPixel, kSize}, {kChannels, kSize, rows.to}};
+    CopyRowByRow(from, to, unpacking, ExactRun<kSize>{});
+  } else {
+    return false;
+  }
+  return true;
+}
+
+template <int64_t kSize>
+bool TransposeWithVectors(const std::byte* from, std::byte* to, Plane plane) {
+  constexpr int64_t kLanes = kVectorBytes / kSize;
+  const int64_t side = std::min(plane.rows.count, plane.columns.count);
+  if (side >= kLanes) {
+    TransposePlane<kSize, kLanes>(from, to, plane);
+    return true;
+  }
+  if constexpr (kSize <= 2) {
+    if (side >= kLanes / 2) {
+      TransposePlane<kSize, kLanes / 2>(from, to, plane);
+      return true;
+    }
+  }
+  if constexpr (kSize == 1) {
+    if (TransposeChannels<kSize, 4>(from, to, plane)) return true;
+  }
+  return TransposeChannels<kSize, 2>(from, to, plane) ||
+         TransposeChannels<kSize, 3>(from, to, plane);
+}
+
 // Returns false for a plane that no vector loop suits.
 template <int64_t kSize>
 bool CopyWithVectors(const std::byte* from, std::byte* to, Plane plane) {
-  constexpr int64_t kLanes = kVectorBytes / kSize;
   const auto [rows, columns] = plane;
-  if (columns.to != kSize || columns.count < kLanes) return false;
+  if (columns.to != kSize) return false;
+  if (rows.from == kSize && columns.from != 0) return TransposeWithVectors<kSize>(from, to, plane);
+  if (columns.count * kSize < int64_t{kVectorBytes}) return false;
   if (columns.from == 0) {
     CopyWithStep<kSize, 0>(from, to, plane);
-  } else if (rows.from == kSize && rows.count >= kLanes) {
-    TransposePlane<kSize>(from, to, plane);
   } else if (columns.from == -kSize) {
     CopyWithStep<kSize, -1>(from, to, plane);
   } else if (columns.from == 2 * kSize) {
@@ -175,7 +222,7 @@ void CopyWholeBytes(const std::byte* from, std::byte* to, int64_t element_bytes,
     walk.ForEach([&](int64_t from_offset, int64_t to_offset) {
       const std::byte* source = from + from_offset * element_bytes;
       std::byte* target = to + to_offset * element_bytes;
-      if constexpr (requires { Run::kSize; }) {
+      if constexpr (kHasVectors && requires { Run::kSize; }) {
         if (CopyWithVectors<Run::kSize>(source, target, plane)) return;
       }
       if constexpr (std::is_same_v<Run, LongRun>) {

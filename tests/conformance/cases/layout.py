@@ -336,6 +336,14 @@ def against_upstream(g, move):
     generator(Mover(g, dtype, any_shape=False))
 
 
+@case(dtype=["int8", "int16", "float32", "int64"], side=[2, 3, 4, 5, 8, 9], seeds=1)
+def narrow_transposes(g, dtype, side):
+    inputs = [g.input(dtype, [2, side, 37]), g.input(dtype, [2, 37, side])]
+    for x in inputs:
+        g.op("TRANSPOSE", [x, constant(g, [0, 2, 1])])
+    g.expect(*(x.data.swapaxes(1, 2) for x in inputs))
+
+
 @case(dtype=["int8", "int16", "float32", "int64", "complex128"], seeds=8)
 def large_transposes(g, dtype):
     x = g.input(dtype, [g.choice(g.int(2, 7), g.int(15, 18), g.int(30, 70)) for _ in range(3)])
@@ -349,7 +357,7 @@ def joins_rescale_uint8(g, op):
     values = np.arange(256).reshape(g.choice((256, 1), (16, 16)))
     parts = [g.input("quint8", data=values) for _ in range(3)]
     output = g.like(parts[0]) if g.chance() else g.result("quint8")
-    if op == "PACK":  # Upstream rescales these only in its kernel for CONCATENATION.
+    if op == "PACK":  # Upstream refuses.
         g.op(op, parts, output, axis=1, values_count=3)
         g.steps = 1
         g.expect(output.quantize(np.stack([x.real for x in parts], 1)))
