@@ -20,6 +20,7 @@ function(darter_install_cli component bin_dir prefix)
   install(TARGETS darter_cli RUNTIME_DEPENDENCY_SET ${component}_libraries
     DESTINATION ${bin_dir} COMPONENT ${component})
   if(NOT DARTER_BUNDLE_LIBRARIES)
+    set_target_properties(darter_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
     return()
   endif()
   set_target_properties(darter_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib/darter)

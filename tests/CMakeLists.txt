@@ -7,3 +7,7 @@ target_link_libraries(darter_tests PRIVATE darter_internal GTest::gtest_main)
 # Test code is large and cold, so optimizing it only costs build time.
 target_compile_options(darter_tests PRIVATE -O0)
 add_test(NAME darter_tests COMMAND darter_tests)
+
+# Built here too, so that the compiler's warnings and clang-tidy see it.
+add_executable(darter_example ../examples/cpp/classify.cc)
+target_link_libraries(darter_example PRIVATE darter::darter)

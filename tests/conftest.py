@@ -1,5 +1,6 @@
 """Options and fixtures of all Python tests."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,9 @@ def shared():
     if not catalog.PRESENT:
         pytest.skip(catalog.WHY_SKIPPED)
     return catalog.FOLDER
+
+
+@pytest.fixture(scope="session")
+def build(pytestconfig):
+    """The build folder whose programs and libraries are tested."""
+    return Path(os.environ.get("DARTER_BUILD", pytestconfig.rootpath / "build/release"))

@@ -40,7 +40,8 @@ def draw(shape: str, rng: np.random.Generator, size: int) -> Image.Image:
 
 def examples(count: int, rng: np.random.Generator) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     classes = rng.integers(len(OUTLINES), size=count)
-    return np.stack([draw(list(OUTLINES)[i], rng, SIZE) for i in classes]), classes
+    images = [np.asarray(draw(list(OUTLINES)[i], rng, SIZE)) for i in classes]
+    return np.stack(images), classes
 
 
 def scaled(images: NDArray[np.uint8]) -> NDArray[np.float32]:

@@ -116,7 +116,7 @@ void AddBenchmarkModelFlags(CLI::App& command, BenchOptions& options) {
   command.add_flag("--dry_run", options.dry_run);
   command.add_flag("--list_signatures", options.list_signatures);
 
-  const auto add_hidden = [&](const std::string& name, auto on_value) {
+  const auto add_hidden = [&](const std::string& name, const auto& on_value) {
     command.add_option_function<std::string>(name, on_value)->expected(0, 1)->group("");
   };
   for (const char* always : {"--use_xnnpack", "--report_peak_memory_footprint"}) {

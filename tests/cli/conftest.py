@@ -1,20 +1,16 @@
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-
-ROOT = Path(__file__).parents[2]
 
 
 class Command:
     """Runs `darter` in a folder of its own."""
 
-    def __init__(self, folder):
+    def __init__(self, program, folder):
         self.folder = folder
-        self.program = Path(os.environ.get("DARTER_BUILD", ROOT / "build/release"), "bin/darter")
+        self.program = program
 
     def call(self, *words):
         return subprocess.run(
@@ -53,11 +49,11 @@ class Command:
 
 
 @pytest.fixture
-def darter(tmp_path, monkeypatch):
+def darter(build, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Command(tmp_path)
+    return Command(build / "bin/darter", tmp_path)
 
 
 @pytest.fixture
-def demo():
-    return ROOT / "examples/demo"
+def demo(pytestconfig):
+    return pytestconfig.rootpath / "examples/demo"
