@@ -100,6 +100,14 @@ Status CompiledStage::MakeTasks(const StageMemory& memory) {
   return {};
 }
 
+void CompiledStage::FreePackedConstants() {
+  std::vector<bool> read(stage_->values.size());
+  for (const Step& step : steps_) {
+    for (const ValueId id : step.reads) read[id] = true;
+  }
+  stage_->FreeConstantsExcept(read);
+}
+
 void CompiledStage::PublishShapes() const {
   for (const auto& [slot, shape] : computed_shapes_) slot->shape = shape;
 }

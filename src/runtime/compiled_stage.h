@@ -34,6 +34,10 @@ class CompiledStage {
   // Gives the slots that it computes their shapes.
   void PublishShapes() const;
 
+  // Frees the folded constants that the compiler has packed. Compiling for other shapes then
+  // folds them again.
+  void FreePackedConstants();
+
   Status Run();
 
  private:

@@ -81,6 +81,8 @@ Status Frame::SelectStage(SegmentRunner& runner) {
   if (found == stages.end()) {
     ASSIGN_OR_RETURN(std::unique_ptr<CompiledStage> stage,
                      CompiledStage::Create(engine_, program_, *runner.segment, slots_));
+    // Most segments meet one set of shapes. One that has met two will meet more.
+    if (stages.empty()) stage->FreePackedConstants();
     if (stages.size() == kMaxStagesPerSegment) stages.pop_back();
     found = stages.insert(stages.end(), std::move(stage));
   }

@@ -9,6 +9,9 @@
 namespace darter {
 namespace {
 
+// Smaller constants stay in the cache, which spares the next stage the work of folding them.
+constexpr size_t kWorthFreeing = 16384;
+
 // A node as it is prepared or folded, with memory from the heap.
 class CompileTimeContext final : private StageOperands, public NodeContext {
  public:
@@ -133,6 +136,7 @@ void Stage::FreeConstantsExcept(const std::vector<bool>& read) {
   for (size_t id = 0; id < values.size(); ++id) {
     Value& value = values[id];
     if (read[id] || value.is_output || value.memory == nullptr) continue;
+    if (value.tensor.bytes < kWorthFreeing) continue;
     value.memory = nullptr;
     value.tensor.data = nullptr;
   }

@@ -25,7 +25,7 @@ struct Value {
   enum class Origin : uint8_t {
     kComputed,  // By one node of the stage.
     kOutside,   // An input, a variable or a result of an earlier stage. Never read past its end.
-    kConstant,  // Its data is there while compiling, and as long as the stage lives.
+    kConstant,  // Its data is there while compiling, and afterwards if a step reads it.
   };
 
   Tensor tensor{};
@@ -92,7 +92,7 @@ class Stage {
   // Runs a prepared node on constants, and makes its outputs constants.
   Status Fold(const StageNode& node);
 
-  // Lets go of the memory of constants that are neither outputs nor marked, by id, in `read`.
+  // Lets go of the large constants that are neither outputs nor marked, by id, in `read`.
   void FreeConstantsExcept(const std::vector<bool>& read);
 
   // The tensors of `ids`, with null for an omitted one.
