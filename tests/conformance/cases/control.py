@@ -45,10 +45,17 @@ def recurrence(g, dtype):
     units = g.int(1, 40)
     state = g.input(dtype, [g.int(1, 3), units])
 
-    def step(f, _, state, previous):
-        return [dense(f, state, f.weights(dtype, [units, units], depth=units)), state]
+    def step(f, _, state):
+        return [dense(f, state, f.weights(dtype, [units, units], depth=units))]
 
-    g.outputs = loop(g, [state, state], g.int(0, 5), step)
+    g.outputs = loop(g, [state], g.int(0, 5), step)
+
+
+@case()
+def loop_keeps_the_previous_value(g):  # Upstream gives the new one twice.
+    x, count = g.input("int32", g.shape()), g.int(1, 5)
+    g.outputs = loop(g, [x, x], count, lambda f, _, x, __: [plus(f, x, 1), x])
+    g.expect(x.data + count, x.data + count - 1)
 
 
 @case(invokes=2)
