@@ -166,6 +166,8 @@ void EntryPoint::FindOverlaps() {
 
 Status EntryPoint::Allocate() {
   if (allocated_) return {};
+  if (!was_allocated_)
+    RETURN_IF_ERROR(engine_.resolver.Check(*program_.graph, {program_.subgraph}));
   engine_.forecasts_left = kMaxForecasts;
   const Status status = frame_->Forecast().status();
   engine_.forecasts_left = 0;

@@ -36,8 +36,11 @@ Result<Interpreter> Interpreter::Create(Model model, InterpreterOptions options)
             "tensor {} cannot be kept, as the main subgraph has {}", index,
             graph.subgraphs[0].tensors.size());
   }
+  for (const Operator* op : options.operators) {
+    REQUIRE(op && op->prepare && op->eval, "a registered operator needs a prepare and an eval");
+  }
   Resolver resolver(std::move(options.operators));
-  RETURN_IF_ERROR(resolver.Check(graph));
+  RETURN_IF_ERROR(resolver.CheckAnyRuns(graph));
   std::unique_ptr<cpu::Compiler> compiler;
   if (options.backend == Backend::kCpu) {
     ASSIGN_OR_RETURN(compiler,

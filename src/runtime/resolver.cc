@@ -1,14 +1,21 @@
 #include "runtime/resolver.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <string>
 
 #include "base/check.h"
+#include "graph/calls.h"
 #include "ops/table.h"
 
 namespace darter {
 namespace {
+
+Status Refuse(OpContext& /*node*/) { return Unsupported("the operator is not supported"); }
+
+constexpr Operator kMissing = {
+    .inputs = {0, Arity::kAny}, .outputs = {0, Arity::kAny}, .prepare = Refuse, .eval = Refuse};
 
 std::string NameOf(const Node& node) {
   if (node.code == OpCode::kCustom) return std::string(node.custom_name) + " (custom)";
@@ -25,27 +32,39 @@ const Operator* Resolver::Find(const Node& node) const {
       return op;
     }
   }
-  return ops::FindOperator(node.code, node.custom_name);
+  const Operator* builtin = ops::FindOperator(node.code, node.custom_name);
+  return builtin != nullptr ? builtin : &kMissing;
 }
 
 bool Resolver::IsUsers(const Operator* op) const {
   return std::ranges::find(user_operators_, op) != user_operators_.end();
 }
 
-Status Resolver::Check(const Graph& graph) const {
-  for (const Operator* op : user_operators_) {
-    REQUIRE(op && op->prepare && op->eval, "a registered operator needs a prepare and an eval");
-  }
+Status Resolver::Check(const Graph& graph, std::vector<int32_t> roots) const {
   std::set<std::string> missing;
-  for (const Subgraph& subgraph : graph.subgraphs) {
-    for (const Node& node : subgraph.nodes) {
-      if (Find(node) == nullptr) missing.insert(NameOf(node));
+  std::set<int32_t> visited;
+  while (!roots.empty()) {
+    const int32_t index = roots.back();
+    roots.pop_back();
+    if (!visited.insert(index).second) continue;
+    for (const Node& node : graph.subgraphs[index].nodes) {
+      if (Find(node) == &kMissing) missing.insert(NameOf(node));
+      std::ranges::copy(CalledSubgraphs(node), std::back_inserter(roots));
     }
   }
   if (missing.empty()) return {};
   std::string list;
   for (const std::string& name : missing) list += (list.empty() ? "" : ", ") + name;
   return Unsupported("the model uses unsupported operators: {}", list);
+}
+
+Status Resolver::CheckAnyRuns(const Graph& graph) const {
+  std::set<int32_t> entries = {0};
+  for (const Signature& signature : graph.signatures) entries.insert(signature.subgraph);
+  if (std::ranges::any_of(entries, [&](int32_t entry) { return Check(graph, {entry}).ok(); })) {
+    return {};
+  }
+  return Check(graph, {entries.begin(), entries.end()});
 }
 
 }  // namespace darter

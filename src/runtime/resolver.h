@@ -14,12 +14,14 @@ class Resolver {
   explicit Resolver(std::vector<const Operator*> user_operators)
       : user_operators_(std::move(user_operators)) {}
 
-  // Null when there is none.
+  // Where there is none, one that cannot be prepared.
   const Operator* Find(const Node& node) const;
   bool IsUsers(const Operator* op) const;
 
-  // Names all the operators of `graph` that cannot be found.
-  Status Check(const Graph& graph) const;
+  // Names all the operators that cannot be found in `roots` and the subgraphs that they call.
+  Status Check(const Graph& graph, std::vector<int32_t> roots) const;
+  // The same for all the entry points of `graph`, unless one of them can run.
+  Status CheckAnyRuns(const Graph& graph) const;
 
  private:
   std::vector<const Operator*> user_operators_;

@@ -34,13 +34,25 @@ TEST_P(Running, AllUnsupportedOperatorsAreListed) {
   const int32_t x = main_.In();
   main_.Custom("Second", {main_.Custom("First", {x})});
   main_.Apply(static_cast<OpCode>(5000), {x});
-  Function(1, [](Net& n, const Ids& v) { return Ids{n.Apply(OpCode::kStablehloSort, v)}; });
+  While(main_, {x}, 0,
+        [](Net& n, const Ids& v) { return Ids{n.Apply(OpCode::kStablehloSort, v)}; });
   const Result<Interpreter> interpreter =
       Interpreter::Create(Unwrap(Model::FromGraph(builder_.Build())), {.backend = GetParam()});
   EXPECT_EQ(interpreter.status().code(), StatusCode::kUnsupported);
   EXPECT_EQ(interpreter.status().message(),
             "the model uses unsupported operators: First (custom), STABLEHLO_SORT, "
             "Second (custom), builtin code 5000");
+}
+
+TEST_P(Running, ASignatureRunsWhateverTheOthersUse) {
+  main_.Output(main_.Custom("FlexSave", {main_.In()}));
+  Net infer = builder_.AddSubgraph();
+  infer.Output(infer.Plus(infer.In(), 1), "y");
+  infer.AddSignature("infer");
+  Interpreter interpreter = Create();
+  EXPECT_EQ(Run(*Unwrap(interpreter.signature()), {Vector({1})})[0], Vector({2}));
+  EXPECT_EQ(FailureOf(interpreter.main(), {}),
+            "the model uses unsupported operators: FlexSave (custom)");
 }
 
 TEST_P(Running, AUsersOperatorTakesTheBuiltinsPlace) {
