@@ -1,6 +1,5 @@
 """Both backends against upstream, on noise: integers exactly, floats within 1e-4 of their range."""
 
-import functools
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +15,7 @@ from .surgery import Patient
 
 pytestmark = needs_folder
 
+TOLERANCE = 5e-5  # Of a float's magnitude plus its tensor's range.
 SUPPORTED = set(darter.supported_operators())
 UNSUPPORTED = [name for name in MODELS if operators(name) - SUPPORTED]
 MALFORMED = "litert_blockwise_quantized"  # An ADD of blockwise operands. It crashes upstream.
@@ -43,6 +43,8 @@ OTHER_ORACLES = {
 # Their oracle's optimized kernels break ties upward, which moves a node's integers by a step.
 # End to end, the reference backend stands in for it.
 ROUNDED_OTHERWISE = {"audio_yamnet_int8"}
+# End to end, upstream's own float paths are more than 1e-4 apart on these.
+SENSITIVE = {"pose_landmark-full_fp16"}
 # Makes noise into a valid first input.
 FIRST_INPUTS = {
     "litert_simple_scatter_nd_op": np.zeros_like,
@@ -94,12 +96,19 @@ class Comparison:
         runs = _outcome(runtime, runtime.run(model, feeds))
         return [dict(zip(outputs, run, strict=True)) for run in runs]
 
+    def _tolerance(self, tensor, inner, cuts):
+        """For a sensitive model, twice the distance between two of upstream's own paths."""
+        if self.name not in SENSITIVE or cuts:
+            return TOLERANCE
+        theirs, want = self._run(ORACLES["tf-xnnpack"], inner, cuts)[0], self.values[0][tensor]
+        return max(TOLERANCE, 2 * np.abs(theirs[tensor] - want).max() / np.abs(want).max())
+
     def check(self, runtime, inner, cuts, steps=0):
         """Compares `inner` and the outputs, with the oracle's values fed in at the `cuts`."""
-        differ = functools.partial(difference, tolerance=5e-5, magnitude=None, steps=steps)
         for invoke, (got, want) in enumerate(zip(self._run(runtime, inner, cuts), self.values)):
             for tensor, values in got.items():
-                if found := differ(values, want[tensor]):
+                limits = {"tolerance": self._tolerance(tensor, inner, cuts), "steps": steps}
+                if found := difference(values, want[tensor], magnitude=None, **limits):
                     where = f"invoke {invoke}, {self.patient.describe(tensor)}"
                     pytest.fail(f"{runtime.name}: {where} {found}", pytrace=False)
 
