@@ -116,6 +116,11 @@ int32_t Trial::Input(DType type, const Shape& shape, float range) {
   return Quantized(graph.Input(type, shape), range);
 }
 
+int32_t Trial::Input(DType type, const Shape& shape, std::span<const std::byte> bytes) {
+  inputs_.emplace_back(bytes.begin(), bytes.end());
+  return graph.Input(type, shape);
+}
+
 int32_t Trial::Constant(DType type, const Shape& shape, float range) {
   return Quantized(graph.Constant(type, shape, Values(type, shape, range)), range);
 }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <initializer_list>
 #include <random>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -32,6 +33,8 @@ class Trial {
   int32_t Input(DType type, const Shape& shape, float range = 2);
   int32_t Constant(DType type, const Shape& shape, float range = 2);
   int32_t Result(DType type, float range = 2);
+  // With these values, and no quantization yet.
+  int32_t Input(DType type, const Shape& shape, std::span<const std::byte> bytes);
   int32_t Ints(const Shape& shape, std::initializer_list<int32_t> values);
   // Adds a node and returns its output.
   int32_t Apply(OpCode code, const std::vector<int32_t>& inputs, int32_t output,

@@ -2,16 +2,14 @@
 
 #include "ops/elementwise/numbers.h"
 #include "ops/layout/outputs.h"
+#include "ops/reduce/reduce.h"
 
 namespace darter::ops {
 namespace {
 
 using Numbers = TypeList<float, int8_t, uint8_t, int16_t, int32_t, int64_t>;
 
-struct Lanes {
-  int32_t length;  // Of the axis.
-  int64_t stride;  // The elements behind each position on it.
-};
+using Lanes = ArgExtremeParams;
 
 Status Prepare(OpContext& node) {
   const Shape& shape = node.input(0).shape;

@@ -18,4 +18,10 @@ struct ReduceParams {
   Requantizer output{};
 };
 
+// The prepared parameters of ARG_MAX and ARG_MIN.
+struct ArgExtremeParams {
+  int32_t length = 0;  // Of the axis.
+  int64_t stride = 0;  // The elements behind each position on it.
+};
+
 }  // namespace darter::ops

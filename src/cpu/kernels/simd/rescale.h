@@ -4,6 +4,14 @@
 
 namespace darter::cpu::DARTER_ISA {
 
+HWY_INLINE I32 MulQ31(I32 value, I32 mantissa) {
+  constexpr hn::ScalableTag<int64_t> kI64;
+  const auto half = hn::Set(kI64, int64_t{1} << 30);
+  const auto even = hn::ShiftLeft<1>(hn::Add(hn::MulEven(value, mantissa), half));
+  const auto odd = hn::ShiftLeft<1>(hn::Add(hn::MulOdd(value, mantissa), half));
+  return hn::InterleaveOdd(kI32, hn::BitCast(kI32, even), hn::BitCast(kI32, odd));
+}
+
 // Rescale of base/fixed_point.h, for a multiplier of mantissa * 2^(left - right - 31) with shifts
 // from 0 to 31. Where the left shift saturates, the result is only as far out of 16-bit range.
 class VectorMultiplier {
@@ -17,18 +25,10 @@ class VectorMultiplier {
 
   HWY_INLINE I32 operator()(I32 value) const {
     const I32 bounded = hn::Min(hn::Max(value, hn::Not(highest_)), highest_);
-    return RoundingShiftRight(MulQ31(hn::Shl(bounded, left_)));
+    return RoundingShiftRight(MulQ31(hn::Shl(bounded, left_), mantissa_));
   }
 
  private:
-  HWY_INLINE I32 MulQ31(I32 value) const {
-    constexpr hn::ScalableTag<int64_t> kI64;
-    const auto half = hn::Set(kI64, int64_t{1} << 30);
-    const auto even = hn::ShiftLeft<1>(hn::Add(hn::MulEven(value, mantissa_), half));
-    const auto odd = hn::ShiftLeft<1>(hn::Add(hn::MulOdd(value, mantissa_), half));
-    return hn::InterleaveOdd(kI32, hn::BitCast(kI32, even), hn::BitCast(kI32, odd));
-  }
-
   HWY_INLINE I32 RoundingShiftRight(I32 value) const {
     const I32 threshold = hn::Sub(hn::ShiftRight<1>(remainder_mask_), hn::BroadcastSignBit(value));
     const auto rounds_up = hn::Gt(hn::And(value, remainder_mask_), threshold);

@@ -1,0 +1,144 @@
+#pragma once
+
+// Elements of any stored type in 32-bit lanes, and the loops of maps over them.
+
+#include "cpu/kernels/map.h"
+#include "cpu/kernels/simd/lanes.h"
+
+#define DARTER_INLINE_LAMBDA __attribute__((always_inline))
+
+namespace darter::cpu::DARTER_ISA {
+
+template <typename T>
+using Wide = hwy::If<hwy::IsFloat<T>(), float, int32_t>;
+template <typename T>
+inline constexpr hn::ScalableTag<Wide<T>> kWide;
+template <typename T>
+inline constexpr hn::Rebind<T, hn::ScalableTag<float>> kNarrow;
+
+template <typename T>
+HWY_INLINE auto LoadWide(const T* elements) {
+  if constexpr (sizeof(T) == 4) {
+    return hn::LoadU(kWide<T>, elements);
+  } else {
+    return hn::PromoteTo(kI32, hn::LoadU(kNarrow<T>, elements));
+  }
+}
+
+template <typename T>
+HWY_INLINE F32 LoadAsFloats(const T* elements) {
+  if constexpr (hwy::IsFloat<T>()) {
+    return LoadWide(elements);
+  } else {
+    return hn::ConvertTo(kF32, LoadWide(elements));
+  }
+}
+
+// Saturates.
+template <typename Vector, typename T>
+HWY_INLINE void StoreNarrow(Vector lanes, T* elements) {
+  if constexpr (sizeof(T) == 4) {
+    hn::StoreU(lanes, kWide<T>, elements);
+  } else {
+    hn::StoreU(hn::DemoteTo(kNarrow<T>, lanes), kNarrow<T>, elements);
+  }
+}
+
+template <typename Vector, typename T>
+HWY_INLINE void StoreFirst(Vector lanes, size_t count, T* elements) {
+  if (count >= kLanes) return StoreNarrow(lanes, elements);
+  HWY_ALIGN T all[kLanes];
+  StoreNarrow(lanes, all);
+  CopyShort(all, count * sizeof(T), elements);
+}
+
+// As in the reference kernels, a NaN on either side wins.
+template <typename Vector>
+HWY_INLINE Vector Larger(Vector a, Vector b) {
+  if constexpr (hwy::IsFloat<hn::TFromV<Vector>>()) {
+    return hn::IfThenElse(hn::IsNaN(a), a, AtLeast(b, a));
+  } else {
+    return hn::Max(a, b);
+  }
+}
+template <typename Vector>
+HWY_INLINE Vector Smaller(Vector a, Vector b) {
+  if constexpr (hwy::IsFloat<hn::TFromV<Vector>>()) {
+    return hn::IfThenElse(hn::IsNaN(a), a, AtMost(b, a));
+  } else {
+    return hn::Min(a, b);
+  }
+}
+
+// ForEachBlock over the operands of a call.
+template <size_t kBlock, size_t kInputs, typename In, typename Out, typename Block>
+HWY_INLINE void MapBlocks(const MapCall& call, const Block& block) {
+  const In* inputs[kInputs];
+  for (size_t i = 0; i < kInputs; ++i) inputs[i] = static_cast<const In*>(call.inputs[i]);
+  ForEachBlock<kBlock>(inputs, call.count, static_cast<Out*>(call.output), block);
+}
+
+// output = function(inputs...), on vectors of 32-bit lanes.
+template <size_t kInputs, typename In, typename Out, size_t kVectors = 1, typename Function>
+HWY_INLINE void MapLanes(const MapCall& call, const Function& function) {
+  MapBlocks<kVectors * kLanes, kInputs, In, Out>(
+      call, [&](const In* const* in, Out* out) DARTER_INLINE_LAMBDA {
+        DARTER_UNROLL
+        for (size_t at = 0; at < kVectors * kLanes; at += kLanes) {
+          if constexpr (kInputs == 1) {
+            StoreNarrow(function(LoadWide(in[0] + at)), out + at);
+          } else if constexpr (kInputs == 2) {
+            StoreNarrow(function(LoadWide(in[0] + at), LoadWide(in[1] + at)), out + at);
+          } else {
+            StoreNarrow(function(LoadWide(in[0] + at), LoadWide(in[1] + at), LoadWide(in[2] + at)),
+                        out + at);
+          }
+        }
+      });
+}
+
+// A run of elements as whole vectors and a last one, of which only some lanes count.
+class Run {
+ public:
+  HWY_INLINE explicit Run(size_t length)
+      : length_(length),
+        last_((length - 1) / kLanes * kLanes),
+        valid_(hn::FirstN(kI32, length - last_)) {}
+
+  HWY_INLINE size_t padded_length() const { return last_ + kLanes; }
+
+  // Combines `read(offset)` of every vector, lane by lane.
+  template <typename Vector, typename Read, typename Combine>
+  HWY_INLINE Vector Fold(Vector identity, const Read& read, const Combine& combine) const {
+    Vector total =
+        hn::IfThenElse(hn::RebindMask(hn::DFromV<Vector>(), valid_), read(last_), identity);
+    size_t at = 0;
+    for (; at + 4 * kLanes <= last_; at += 4 * kLanes) {
+      total = combine(total, combine(combine(read(at), read(at + kLanes)),
+                                     combine(read(at + 2 * kLanes), read(at + 3 * kLanes))));
+    }
+    for (; at < last_; at += kLanes) total = combine(total, read(at));
+    return total;
+  }
+
+  // Stores `compute(offset)` for every vector. It may spoil what follows the run, up to `end`.
+  template <typename T, typename Compute>
+  HWY_INLINE void Write(T* output, const T* end, const Compute& compute) const {
+    for (size_t at = 0; at < last_; at += kLanes) StoreNarrow(compute(at), output + at);
+    const auto room = static_cast<size_t>(end - output) - last_;
+    StoreFirst(compute(last_), room >= kLanes ? room : length_ - last_, output + last_);
+  }
+
+ private:
+  size_t length_;
+  size_t last_;
+  hn::Mask<hn::ScalableTag<int32_t>> valid_;
+};
+
+inline constexpr auto kAdd = [](auto a, auto b) DARTER_INLINE_LAMBDA { return hn::Add(a, b); };
+inline constexpr auto kMax = [](auto a, auto b) DARTER_INLINE_LAMBDA { return hn::Max(a, b); };
+
+// The cost of a kernel that takes `cycles` for a vector of 32-bit lanes.
+constexpr float PerVector(double cycles) { return static_cast<float>(cycles / kLanes); }
+
+}  // namespace darter::cpu::DARTER_ISA

@@ -1,0 +1,27 @@
+#pragma once
+
+// What the rules of this folder need to know of operators.
+
+#include <optional>
+
+#include "cpu/layers/lowering.h"
+#include "ops/activation.h"
+
+namespace darter::cpu {
+
+// Whether each output element depends only on the inputs at its place, by prepared parameters that
+// hold for any shape.
+bool IsElementwise(const Lowering& lowering, const StageNode& node);
+
+inline constexpr ops::Bounds<float> kUnbounded = {-__builtin_inff(), __builtin_inff()};
+
+// The fused activation of an elementwise node of floats.
+ops::Bounds<float> ActivationOf(const StageNode& node);
+inline bool HasActivation(const StageNode& node) {
+  return ActivationOf(node).low != kUnbounded.low || ActivationOf(node).high != kUnbounded.high;
+}
+
+// The value of a float32 constant with one element.
+std::optional<float> ScalarOf(const Lowering& lowering, ValueId id);
+
+}  // namespace darter::cpu
