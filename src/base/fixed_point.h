@@ -42,13 +42,23 @@ constexpr int32_t Rescale(int32_t value, Multiplier multiplier) {
   return MulQ31(SaturateTo<int32_t>(int64_t{value} << shift), multiplier.mantissa);
 }
 
-// For the 48-bit accumulators of 16-bit models: a 16-bit mantissa, rounded once, ties upward.
+// A Multiplier with a 16-bit mantissa, as mantissa / 2^shift.
+struct WideMultiplier {
+  int64_t mantissa;
+  int shift;
+
+  constexpr explicit WideMultiplier(Multiplier multiplier)
+      : mantissa(SaturateTo<int16_t>((int64_t{multiplier.mantissa} + (1 << 15)) >> 16)),
+        shift(multiplier.exponent < 14 ? 15 - multiplier.exponent : 1) {}
+};
+
+// For the 48-bit accumulators of 16-bit models: rounded once, ties upward.
 constexpr int32_t RescaleWide(int64_t value, Multiplier multiplier) {
   constexpr int64_t kLimit = (int64_t{1} << 47) - 1;
-  const int64_t mantissa = SaturateTo<int16_t>((int64_t{multiplier.mantissa} + (1 << 15)) >> 16);
-  const int shift = multiplier.exponent < 14 ? 15 - multiplier.exponent : 1;
+  const WideMultiplier wide(multiplier);
   const int64_t bounded = value < -kLimit ? -kLimit : value > kLimit ? kLimit : value;
-  return SaturateTo<int32_t>((bounded * mantissa + (int64_t{1} << (shift - 1))) >> shift);
+  return SaturateTo<int32_t>((bounded * wide.mantissa + (int64_t{1} << (wide.shift - 1))) >>
+                             wide.shift);
 }
 
 }  // namespace darter

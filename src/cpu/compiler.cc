@@ -41,6 +41,7 @@ std::string_view Compiler::isa() const { return Name(target_->isa); }
 
 Result<std::vector<Step>> Compiler::Compile(Stage& stage) {
   RETURN_IF_ERROR(FoldFloat16(stage));
+  RETURN_IF_ERROR(ConvolveBeforeResizing(stage));
   ASSIGN_OR_RETURN(std::vector<Lowered> work, Lowering::Lower(stage, *target_));
   const std::vector<size_t> last_readers = LastReaders(stage, work);
 

@@ -17,6 +17,11 @@ namespace darter::cpu {
 struct WeightSums {
   int64_t plain = 0;
   int64_t absolute = 0;
+
+  void Add(int32_t weight) {
+    plain += weight;
+    absolute += std::abs(weight);
+  }
 };
 
 // A constant, laid out for a kernel.

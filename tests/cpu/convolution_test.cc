@@ -15,13 +15,19 @@ struct Weights {
   int32_t bias;
 };
 
+struct Scheme {
+  const char* name;
+  DType activations;
+  DType weights;
+};
+
 // Weights that keep sums of `depth` products near the range of the input. Integer ones sometimes
 // have the huge biases and extreme scales that dead channels have in real models.
-Weights AddWeights(Trial& t, int32_t input, const Shape& shape, int axis, int32_t depth) {
-  const Tensor source = t.graph.info(input).tensor;
+Weights AddWeights(Trial& t, const Scheme& scheme, int32_t input, const Shape& shape, int axis,
+                   int32_t depth) {
   const int32_t outputs = shape[axis];
   const float range = 1.5F / std::sqrt(static_cast<float>(depth));
-  if (source.type == DType::kFloat32) {
+  if (scheme.weights == DType::kFloat32) {
     int32_t filter = t.Constant(t.OneOf({DType::kFloat32, DType::kFloat16}), shape, range);
     if (t.graph.info(filter).tensor.type == DType::kFloat16) {
       filter = t.Apply(OpCode::kDequantize, {filter}, t.Result(DType::kFloat32));
@@ -29,22 +35,29 @@ Weights AddWeights(Trial& t, int32_t input, const Shape& shape, int axis, int32_
     return {filter, t.Constant(DType::kFloat32, {outputs})};
   }
 
-  const int32_t filter = t.Constant(source.type, shape, range);
-  const bool extreme = source.type == DType::kInt8 && t.Int(0, 3) == 0;
+  const int32_t filter = t.Constant(scheme.weights, shape, range);
+  const bool per_channel = scheme.weights != DType::kUInt8;
+  const bool extreme = scheme.activations == DType::kInt8 && t.Int(0, 3) == 0;
   std::vector<float> scales = {t.graph.info(filter).tensor.quantization.scale()};
   std::vector<int32_t> biases;
   for (int32_t i = 0; i < outputs; ++i) {
     const int32_t bits = extreme && t.Chance() ? t.Int(-12, 24) : 0;
-    const int32_t limit = 1 << std::clamp(13 + bits, 4, 30);
+    const int32_t limit = 1 << std::clamp(5 + BitsOf(scheme.weights) + bits, 4, 30);
     biases.push_back(t.Int(-limit, limit));
-    if (source.type != DType::kInt8) continue;
+    if (!per_channel) continue;
     scales.resize(outputs);
-    scales[i] = std::ldexp(range * t.Real(0.5F, 1.5F) / 128, -bits);
+    scales[i] = std::ldexp(range * t.Real(0.5F, 1.5F), 1 - BitsOf(scheme.weights) - bits);
   }
-  const int32_t bias = t.graph.Constant<int32_t>({outputs}, biases);
   const std::vector<int64_t> zeros(scales.size());
-  if (source.type == DType::kInt8) t.graph.Quantize(filter, {scales, zeros, axis});
-  for (float& scale : scales) scale *= source.quantization.scale();
+  if (per_channel) t.graph.Quantize(filter, {scales, zeros, axis});
+  if (scheme.activations == DType::kFloat32)
+    return {filter, t.Constant(DType::kFloat32, {outputs})};
+
+  const std::vector<int64_t> wide(biases.begin(), biases.end());
+  const int32_t bias = scheme.activations == DType::kInt16
+                           ? t.graph.Constant<int64_t>({outputs}, wide)
+                           : t.graph.Constant<int32_t>({outputs}, biases);
+  for (float& scale : scales) scale *= t.graph.info(input).tensor.quantization.scale();
   return {filter, t.graph.Quantize(bias, {scales, zeros})};
 }
 
@@ -56,16 +69,18 @@ Shape ImageShape(Trial& t, int32_t channels, int32_t least = 1) {
   return {t.OneOf({1, 1, 1, 3}), t.Int(least, least + 9), std::max(width, least), channels};
 }
 
-int32_t Conv(Trial& t, int32_t input, int32_t channels, int32_t outputs, int32_t size,
-             Activation activation, int32_t stride = 1) {
+int32_t Conv(Trial& t, const Scheme& scheme, int32_t input, int32_t channels, int32_t outputs,
+             int32_t size, Activation activation, int32_t stride = 1) {
   const auto [filter, bias] =
-      AddWeights(t, input, {outputs, size, size, channels}, 0, size * size * channels);
+      AddWeights(t, scheme, input, {outputs, size, size, channels}, 0, size * size * channels);
   return t.Apply(OpCode::kConv2D, {input, filter, bias}, t.Result(t.graph.info(input).tensor.type),
                  Conv2DOptions{.stride_w = stride, .stride_h = stride, .activation = activation});
 }
 
-int32_t Depthwise(Trial& t, int32_t input, int32_t channels, int32_t size, int32_t stride) {
-  const auto [filter, bias] = AddWeights(t, input, {1, size, size, channels}, 3, size * size);
+int32_t Depthwise(Trial& t, const Scheme& scheme, int32_t input, int32_t channels, int32_t size,
+                  int32_t stride) {
+  const auto [filter, bias] =
+      AddWeights(t, scheme, input, {1, size, size, channels}, 3, size * size);
   return t.Apply(OpCode::kDepthwiseConv2D, {input, filter, bias},
                  t.Result(t.graph.info(input).tensor.type),
                  DepthwiseConv2DOptions{.stride_w = stride,
@@ -74,16 +89,22 @@ int32_t Depthwise(Trial& t, int32_t input, int32_t channels, int32_t size, int32
                                         .activation = t.AnyActivation()});
 }
 
-class Convolutions : public testing::TestWithParam<DType> {};
+constexpr Scheme kFloat = {"float32", DType::kFloat32, DType::kFloat32};
+
+class Convolutions : public testing::TestWithParam<Scheme> {};
 INSTANTIATE_TEST_SUITE_P(Cpu, Convolutions,
-                         testing::Values(DType::kFloat32, DType::kInt8, DType::kUInt8),
-                         [](const auto& info) { return std::string(Name(info.param)); });
+                         testing::Values(kFloat, Scheme{"int8", DType::kInt8, DType::kInt8},
+                                         Scheme{"uint8", DType::kUInt8, DType::kUInt8},
+                                         Scheme{"int4", DType::kInt8, DType::kInt4},
+                                         Scheme{"int16", DType::kInt16, DType::kInt8},
+                                         Scheme{"dynamic", DType::kFloat32, DType::kInt8}),
+                         [](const auto& info) { return std::string(info.param.name); });
 
 TEST_P(Convolutions, Pointwise) {
   ForSeeds(60, [](Trial& t) {
     const int32_t channels = Channels(t);
-    const int32_t input = t.Input(GetParam(), ImageShape(t, channels));
-    t.ExpectAgreement(Conv(t, input, channels, t.Int(1, 140), 1, t.AnyActivation()),
+    const int32_t input = t.Input(GetParam().activations, ImageShape(t, channels));
+    t.ExpectAgreement(Conv(t, GetParam(), input, channels, t.Int(1, 140), 1, t.AnyActivation()),
                       OpCode::kConv2D);
   });
 }
@@ -96,13 +117,14 @@ TEST_P(Convolutions, AnyWindow) {
                                 .activation = t.AnyActivation(),
                                 .dilation_w = t.OneOf({1, 1, 2}),
                                 .dilation_h = t.OneOf({1, 1, 2})};
-    const int32_t groups = GetParam() == DType::kUInt8 ? 1 : t.OneOf({1, 1, 1, 2, 3});
+    const int32_t groups = GetParam().activations == DType::kUInt8 ? 1 : t.OneOf({1, 1, 1, 2, 3});
     const Shape shape = {groups * Channels(t), t.Int(1, 4), t.Int(1, 5), t.Int(1, 12)};
     const int32_t least = options.padding == Padding::kValid ? 9 : 1;
-    const int32_t input = t.Input(GetParam(), ImageShape(t, groups * shape[3], least));
-    const auto [filter, bias] = AddWeights(t, input, shape, 0, shape[1] * shape[2] * shape[3]);
+    const int32_t input = t.Input(GetParam().activations, ImageShape(t, groups * shape[3], least));
+    const auto [filter, bias] =
+        AddWeights(t, GetParam(), input, shape, 0, shape[1] * shape[2] * shape[3]);
     t.ExpectAgreement(
-        t.Apply(OpCode::kConv2D, {input, filter, bias}, t.Result(GetParam()), options),
+        t.Apply(OpCode::kConv2D, {input, filter, bias}, t.Result(GetParam().activations), options),
         OpCode::kConv2D);
   });
 }
@@ -110,8 +132,9 @@ TEST_P(Convolutions, AnyWindow) {
 TEST_P(Convolutions, ThreeByThree) {
   ForSeeds(20, [](Trial& t) {
     const int32_t channels = t.Int(12, 40);
-    const int32_t input = t.Input(GetParam(), {t.Int(1, 2), t.Int(1, 21), t.Int(1, 21), channels});
-    t.ExpectAgreement(Conv(t, input, channels, t.Int(12, 56), 3, t.AnyActivation()),
+    const int32_t input =
+        t.Input(GetParam().activations, {t.Int(1, 2), t.Int(1, 21), t.Int(1, 21), channels});
+    t.ExpectAgreement(Conv(t, GetParam(), input, channels, t.Int(12, 56), 3, t.AnyActivation()),
                       OpCode::kConv2D);
   });
 }
@@ -130,59 +153,64 @@ TEST_P(Convolutions, Depthwise) {
     const Shape shape = {1, t.Int(1, 7), t.OneOf({1, 2, 3, 3, 3, 5, 5, 7}),
                          channels * options.depth_multiplier};
     const int32_t least = options.padding == Padding::kValid ? 19 : 1;
-    const int32_t input = t.Input(GetParam(), ImageShape(t, channels, least));
-    const auto [filter, bias] = AddWeights(t, input, shape, 3, shape[1] * shape[2]);
-    t.ExpectAgreement(
-        t.Apply(OpCode::kDepthwiseConv2D, {input, filter, bias}, t.Result(GetParam()), options),
-        OpCode::kDepthwiseConv2D);
+    const int32_t input = t.Input(GetParam().activations, ImageShape(t, channels, least));
+    const auto [filter, bias] = AddWeights(t, GetParam(), input, shape, 3, shape[1] * shape[2]);
+    t.ExpectAgreement(t.Apply(OpCode::kDepthwiseConv2D, {input, filter, bias},
+                              t.Result(GetParam().activations), options),
+                      OpCode::kDepthwiseConv2D);
   });
 }
 
 TEST_P(Convolutions, Transposed) {
+  const bool dynamic =
+      GetParam().activations == DType::kFloat32 && GetParam().weights != DType::kFloat32;
+  if (dynamic) GTEST_SKIP() << "it has only a reference kernel";
   ForSeeds(60, [](Trial& t) {
     const TransposeConvOptions options{.padding = t.OneOf({Padding::kSame, Padding::kValid}),
                                        .stride_w = t.Int(1, 4),
                                        .stride_h = t.Int(1, 4),
                                        .activation = t.AnyActivation()};
     const Shape shape = {Channels(t), t.Int(1, 5), t.Int(1, 5), t.Int(1, 20)};
-    const Shape image = {t.Int(1, 2), t.Int(1, 8), t.Int(1, 10), shape[3]};
+    const Shape image = {t.Int(1, 2), t.Int(1, 8), t.OneOf({t.Int(1, 10), t.Int(30, 70)}),
+                         shape[3]};
     const auto extent = [&](int axis, int32_t stride) {
       const int32_t last = options.padding == Padding::kSame ? 1 : shape[axis];
       return (image[axis] - 1) * stride + last + t.Int(0, stride - 1);
     };
     const int32_t size =
         t.Ints({4}, {image[0], extent(1, options.stride_h), extent(2, options.stride_w), shape[0]});
-    const int32_t input = t.Input(GetParam(), image);
-    const auto [filter, bias] = AddWeights(t, input, shape, 0, shape[3] * 4);
-    t.ExpectAgreement(
-        t.Apply(OpCode::kTransposeConv, {size, filter, input, bias}, t.Result(GetParam()), options),
-        OpCode::kTransposeConv);
+    const int32_t input = t.Input(GetParam().activations, image);
+    const auto [filter, bias] = AddWeights(t, GetParam(), input, shape, 0, shape[3] * 4);
+    t.ExpectAgreement(t.Apply(OpCode::kTransposeConv, {size, filter, input, bias},
+                              t.Result(GetParam().activations), options),
+                      OpCode::kTransposeConv);
   });
 }
 
 TEST_P(Convolutions, FullyConnected) {
   ForSeeds(40, [](Trial& t) {
     const int32_t depth = t.Int(1, 300);
-    const int32_t input = t.Input(GetParam(), {t.OneOf({1, 1, 2, 17}), t.Int(1, 2), depth});
-    const auto [filter, bias] = AddWeights(t, input, {t.Int(1, 200), depth}, 0, depth);
+    const int32_t input =
+        t.Input(GetParam().activations, {t.OneOf({1, 1, 2, 17}), t.Int(1, 2), depth});
+    const auto [filter, bias] = AddWeights(t, GetParam(), input, {t.Int(1, 200), depth}, 0, depth);
     const FullyConnectedOptions options{.activation = t.AnyActivation(),
                                         .keep_num_dims = t.Chance()};
-    t.ExpectAgreement(
-        t.Apply(OpCode::kFullyConnected, {input, filter, bias}, t.Result(GetParam()), options),
-        OpCode::kFullyConnected);
+    t.ExpectAgreement(t.Apply(OpCode::kFullyConnected, {input, filter, bias},
+                              t.Result(GetParam().activations), options),
+                      OpCode::kFullyConnected);
   });
 }
 
 TEST_P(Convolutions, AbsorbPadding) {
   ForSeeds(40, [](Trial& t) {
     const int32_t channels = Channels(t);
-    const int32_t input = t.Input(GetParam(), ImageShape(t, channels));
+    const int32_t input = t.Input(GetParam().activations, ImageShape(t, channels));
     const int32_t margins =
         t.Ints({4, 2}, {0, 0, t.Int(0, 3), t.Int(0, 3), t.Int(0, 3), t.Int(0, 3), 0, 0});
     const int32_t padded = t.graph.Apply(OpCode::kPad, {input, margins});
     const int32_t stride = t.Int(1, 2);
-    t.ExpectAgreement(t.Chance() ? Depthwise(t, padded, channels, 3, stride)
-                                 : Conv(t, padded, channels, t.Int(1, 20), t.Int(1, 3),
+    t.ExpectAgreement(t.Chance() ? Depthwise(t, GetParam(), padded, channels, 3, stride)
+                                 : Conv(t, GetParam(), padded, channels, t.Int(1, 20), t.Int(1, 3),
                                         Activation::kNone, stride),
                       OpCode::kPad);
   });
@@ -192,14 +220,15 @@ TEST_P(Convolutions, AbsorbPadding) {
 TEST_P(Convolutions, Chains) {
   ForSeeds(12, [](Trial& t) {
     int32_t channels = t.Int(3, 12);
-    int32_t x = t.Input(GetParam(), {t.OneOf({1, 1, 3}), t.Int(20, 45), t.Int(20, 70), channels});
+    int32_t x = t.Input(GetParam().activations,
+                        {t.OneOf({1, 1, 3}), t.Int(20, 45), t.Int(20, 70), channels});
     for (int block = 0; block < 3; ++block) {
       const int32_t wide = t.Int(8, 40);
-      x = Conv(t, x, channels, wide, t.OneOf({1, 1, 3}), Activation::kRelu6);
-      x = Depthwise(t, x, wide, t.OneOf({3, 5}), t.OneOf({1, 1, 2}));
+      x = Conv(t, GetParam(), x, channels, wide, t.OneOf({1, 1, 3}), Activation::kRelu6);
+      x = Depthwise(t, GetParam(), x, wide, t.OneOf({3, 5}), t.OneOf({1, 1, 2}));
       if (t.Int(0, 4) == 0) t.graph.Output(x);
       channels = t.Int(3, 24);
-      x = Conv(t, x, wide, channels, 1, Activation::kNone);
+      x = Conv(t, GetParam(), x, wide, channels, 1, Activation::kNone);
     }
     t.ExpectAgreement(x, OpCode::kConv2D);
   });
@@ -213,7 +242,7 @@ TEST(CpuEpilogue, AddsAResidualAndActivates) {
     const int32_t margins = t.Ints({4, 2}, {0, 0, 0, 0, 0, 0, 0, outputs - channels});
     const int32_t residual = t.graph.Apply(OpCode::kPad, {input, margins});
     const int32_t filtered =
-        Conv(t, input, channels, outputs, t.OneOf({1, 1, 3}), Activation::kNone);
+        Conv(t, kFloat, input, channels, outputs, t.OneOf({1, 1, 3}), Activation::kNone);
     const int32_t sum = t.graph.Apply(OpCode::kAdd, {residual, filtered});
     const OpCode code =
         t.OneOf({OpCode::kRelu, OpCode::kRelu6, OpCode::kHardSwish, OpCode::kPrelu});
@@ -221,6 +250,30 @@ TEST(CpuEpilogue, AddsAResidualAndActivates) {
     if (code == OpCode::kPrelu)
       operands.push_back(t.Constant(DType::kFloat32, {1, 1, t.OneOf({1, outputs})}));
     t.ExpectAgreement(t.graph.Apply(code, operands), OpCode::kAdd);
+  });
+}
+
+TEST(CpuWinograd, AddsAResidual) {
+  ForSeeds(10, [](Trial& t) {
+    const int32_t channels = t.Int(30, 50);
+    const int32_t input = t.Input(DType::kFloat32, {1, t.Int(9, 24), t.Int(9, 24), channels});
+    const int32_t filtered = Conv(t, kFloat, input, channels, channels, 3, Activation::kNone);
+    t.ExpectAgreement(t.graph.Apply(OpCode::kAdd, {filtered, input}, AddOptions{t.AnyActivation()}),
+                      OpCode::kAdd);
+  });
+}
+
+TEST(CpuRewrite, ConvolvesBeforeResizing) {
+  ForSeeds(20, [](Trial& t) {
+    const int32_t channels = Channels(t);
+    const int32_t input =
+        t.Input(DType::kFloat32, {t.Int(1, 2), t.Int(1, 6), t.Int(1, 6), channels});
+    const int32_t resized =
+        t.graph.Apply(OpCode::kResizeBilinear, {input, t.Ints({2}, {t.Int(3, 16), t.Int(3, 16)})},
+                      ResizeBilinearOptions{.half_pixel_centers = t.Chance()});
+    if (t.Int(0, 4) == 0) t.graph.Output(resized);
+    t.ExpectAgreement(Conv(t, kFloat, resized, channels, Channels(t), 1, t.AnyActivation()),
+                      OpCode::kConv2D);
   });
 }
 

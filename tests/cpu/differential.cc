@@ -151,7 +151,8 @@ void Trial::ExpectAgreement(int32_t output, OpCode compiled, float tolerance) {
       ASSERT_TRUE(got.status.ok()) << got.status.message();
       ASSERT_TRUE(got.inputs == inputs_) << "an input was overwritten";
       for (const StepProfile& step : got.interpreter->profile()) {
-        ASSERT_FALSE(step.reference && step.label == Name(compiled))
+        ASSERT_FALSE(step.reference &&
+                     (compiled == OpCode::kCustom || step.label == Name(compiled)))
             << step.label << " was not compiled";
       }
       for (int i = 0; i < std::ssize(got.outputs); ++i) {

@@ -43,7 +43,7 @@ class Trial {
   // Runs `output`, and any output that the graph already has, on the reference backend and then at
   // every instruction-set level with one and two threads. Integers must be equal, and floats within
   // `tolerance` of the largest magnitude. So that the comparison cannot be of the reference with
-  // itself, no step may be a reference kernel of the operator `compiled`.
+  // itself, no step may be a reference kernel of the operator `compiled` or, for kCustom, of any.
   void ExpectAgreement(int32_t output, OpCode compiled, float tolerance = 1e-5F);
 
  private:

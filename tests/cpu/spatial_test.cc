@@ -49,6 +49,30 @@ TEST_P(Spatial, Resizes) {
   });
 }
 
+TEST(CpuUnpool, PutsMaximaBack) {
+  ForSeeds(30, [](Trial& t) {
+    const int32_t height = t.Int(1, 3);
+    const int32_t width = t.Int(1, 3);
+    const Shape pooled = ImageShape(t);
+    const int32_t input =
+        t.Input(DType::kFloat32, {pooled[0], pooled[1] * height, pooled[2] * width, pooled[3]});
+    const std::vector outputs = {t.Result(DType::kFloat32), t.Result(DType::kFloat32)};
+    const std::vector result = {t.Result(DType::kFloat32)};
+    const int32_t fields[10] = {1, width, height, width, height};  // TfLitePoolParams, with SAME.
+    const std::span options(reinterpret_cast<const uint8_t*>(fields), sizeof(fields));
+    t.graph.AddNode({.custom_name = "MaxPoolingWithArgmax2D",
+                     .inputs = std::span(&input, 1),
+                     .outputs = outputs,
+                     .custom_options = options});
+    t.graph.AddNode({.custom_name = "MaxUnpooling2D",
+                     .inputs = outputs,
+                     .outputs = result,
+                     .custom_options = options});
+    if (t.Chance()) t.graph.Output(outputs[1]);
+    t.ExpectAgreement(result[0], OpCode::kCustom, 0);
+  });
+}
+
 TEST_P(Spatial, Pads) {
   ForSeeds(60, [](Trial& t) {
     const OpCode code = t.OneOf({OpCode::kPad, OpCode::kMirrorPad});

@@ -23,6 +23,7 @@ struct DepthwiseArgs {
   ptrdiff_t weights_stride = 0;        // From one vector of channels to the next.
   const int32_t* fields = nullptr;
   Epilogue epilogue{};
+  const Sample* sample = nullptr;
 
   std::byte* output = nullptr;
   ptrdiff_t output_stride = 0;

@@ -34,6 +34,7 @@ struct GemmArgs {
   int32_t residual_channels = 0;
   // Added to each integer sum of a pixel, unless null.
   const int32_t* pixel_terms = nullptr;
+  Samples samples{};
 
   std::byte* output = nullptr;
   ptrdiff_t output_stride = 0;
@@ -58,6 +59,7 @@ struct GemmKernels {
   int32_t lanes = 0;
   Form byte_form = Form::kPairs;  // The fastest for 8-bit operands.
   Set sets[kForms];
+  Set wide_pairs;  // With int16 weights, so that a group is two of them.
   // Writes four rows of `words` words as four adjacent columns of a matrix.
   void (*write_columns)(const uint32_t* rows, size_t words, uint32_t* matrix,
                         size_t matrix_columns) = nullptr;

@@ -46,6 +46,17 @@ struct ResizeArgs {
   int32_t pixels = 0;
 };
 
+// A row of windows that tile a float image. Whole vectors of channels are read.
+struct TapArgs {
+  static constexpr int32_t kLargest = 8;
+
+  int32_t height = 0;
+  int32_t width = 0;
+  int32_t pixels = 0;
+  int32_t channels = 0;
+  float margin = 0;  // Added to the number of a tap.
+};
+
 // `count` pieces of `bytes` each.
 struct Pieces {
   size_t bytes = 0;
@@ -62,6 +73,11 @@ struct SpatialKernels {
   void (*max_pool[3])(const PoolArgs& args) = {};
   void (*average_pool[3])(const PoolArgs& args) = {};
   void (*resize_bilinear[3])(const ResizeArgs& args) = {};
+
+  void (*find_taps)(const TapArgs& args, const float* const* rows, std::byte* output) = nullptr;
+  // Writes one `row` of each window.
+  void (*unpool)(const TapArgs& args, const float* values, const float* taps, int32_t row,
+                 std::byte* output) = nullptr;
 
   void (*copy)(const std::byte* source, const Pieces& pieces, std::byte* target) = nullptr;
 };

@@ -2,12 +2,15 @@
 
 // Every product of an input and constant weights, with what is fused into it, in one description.
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "cpu/kernels/epilogue.h"
 #include "cpu/layers/lowering.h"
+#include "darter/packed_views.h"
 #include "ops/linear/arithmetic.h"
 #include "ops/window.h"
 
@@ -16,11 +19,24 @@ namespace darter::cpu {
 // Weight (output, tap, channel) is element output * output_stride + tap * tap_stride + channel *
 // channel_stride, with taps numbered row by row.
 struct Filter {
-  const Value* constant = nullptr;  // Float32, float16, int8 or uint8.
-  int32_t channels = 1;             // Read by each output.
+  const Value* constant = nullptr;
+  // Float32, float16, int8 or uint8; or int16 with `derive`. Narrower integers count as int8.
+  DType type = DType::kFloat32;
+  int32_t zero_point = 0;
+  int32_t channels = 1;  // Read by each output.
   int64_t output_stride = 0;
   int64_t tap_stride = 0;
   int64_t channel_stride = 1;
+  // If set, it writes the weights of an output, which are computed from the constant.
+  std::function<void(int32_t output, void* weights)> derive{};
+
+  bool is_narrow() const { return BitsOf(constant->tensor.type) < 8; }
+  // An integer weight, less the zero point.
+  int32_t Centred(int64_t index) const {
+    if (is_narrow()) return SubByteView(constant->tensor)[index] - zero_point;
+    const uint8_t stored = static_cast<const uint8_t*>(constant->tensor.data)[index];
+    return (type == DType::kInt8 ? int32_t{static_cast<int8_t>(stored)} : stored) - zero_point;
+  }
 };
 
 struct Convolution {
@@ -28,7 +44,9 @@ struct Convolution {
   Image output;
   ops::Window window{};
   bool transposed = false;  // See ops::ConvParams.
+  bool is_product = false;  // Of matrices, whose rows are the pixels.
   int32_t groups = 1;
+  int32_t group_stride = 0;  // In input channels.
   Filter filter{};
   const Tensor* bias = nullptr;
   ops::Arithmetic arithmetic{};
@@ -39,6 +57,8 @@ struct Convolution {
   Image residual{};
   Epilogue::Kind activation = Epilogue::Kind::kClamp;  // To arithmetic.float_bounds.
   const Tensor* slopes = nullptr;                      // For kPRelu: one, or one per channel.
+
+  Image samples{};  // Under dynamic range, a Sample for each image or, in a product, each pixel.
 
   std::string label{};
   std::vector<int32_t> model_nodes{};
@@ -58,7 +78,18 @@ struct Convolution {
   }
 };
 
+inline int32_t MarginAfter(const ops::WindowAxis& axis, int32_t input) {
+  return std::max(axis.Source(axis.output - 1, axis.size - 1) + 1 - input, 0);
+}
+
+// Quantizes the input of a dynamic-range convolution, which then reads padded int8.
+void EmitSampling(Lowering& lowering, Convolution& convolution);
+
+// A dense convolution that is a step on the way to a node's result.
+Status EmitProducts(Lowering& lowering, const Convolution& convolution);
+
 // Like rules, these may decline.
+Result<bool> EmitWinograd(Lowering& lowering, Convolution convolution);
 Result<bool> EmitDense(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitDepthwise(Lowering& lowering, const Convolution& convolution);
 

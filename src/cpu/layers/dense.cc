@@ -22,19 +22,23 @@ namespace {
 class Axis {
  public:
   Axis(const ops::WindowAxis& window, bool transposed, int32_t pixels)
-      : window_(window), transposed_(transposed), phases_(transposed ? window.stride : pixels) {}
+      : window_(window),
+        transposed_(transposed),
+        pixels_(pixels),
+        phases_(transposed ? pixels * window.stride : pixels) {}
 
   int32_t phases() const { return phases_; }
-  int32_t stride() const { return transposed_ ? 1 : phases_ * window_.stride; }
+  int32_t stride() const { return transposed_ ? pixels_ : pixels_ * window_.stride; }
 
   // Bounds on the offsets of all phases.
   int32_t first_offset() const {
     if (!transposed_) return -window_.pad_before;
-    return static_cast<int32_t>(CeilDivide(window_.pad_before - window_.span() + 1, phases_));
+    return static_cast<int32_t>(
+        CeilDivide(window_.pad_before - window_.span() + 1, window_.stride));
   }
   int32_t last_offset() const {
     if (!transposed_) return window_.Source(phases_ - 1, window_.size - 1);
-    return (phases_ - 1 + window_.pad_before) / phases_;
+    return (phases_ - 1 + window_.pad_before) / window_.stride;
   }
 
   int32_t Tap(int32_t phase, int32_t offset) const {
@@ -60,23 +64,29 @@ class Axis {
  private:
   ops::WindowAxis window_;
   bool transposed_;
+  int32_t pixels_;
   int32_t phases_;
 };
 
-// How many adjacent pixels of an ordinary convolution make the cheapest matrix.
+// How many adjacent positions of the window make the cheapest matrix.
 int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t lanes) {
   const ops::WindowAxis& x = convolution.window.x;
-  const int32_t outputs = convolution.output.channels;
-  if (convolution.groups > 1 || x.dilation > 1 || outputs >= 2 * lanes ||
-      convolution.output.width < 4 * lanes ||
-      (convolution.has_residual() && convolution.residual.channels != outputs)) {
+  const int32_t outputs = convolution.output.channels * (convolution.transposed ? x.stride : 1);
+  if (convolution.groups > 1 || (convolution.is_product && convolution.samples.value != kOmitted) ||
+      x.dilation > 1 || outputs >= 2 * lanes || convolution.output.width < 4 * lanes ||
+      (convolution.has_residual() &&
+       convolution.residual.channels != convolution.output.channels)) {
     return 1;
   }
+  const int64_t rows = CeilDivide(convolution.window.y.size,
+                                  convolution.transposed ? convolution.window.y.stride : 1);
   const auto cost = [&](int32_t pixels) {
-    const int64_t run = (x.size + int64_t{pixels - 1} * x.stride) * convolution.filter.channels;
-    const int64_t words = convolution.window.y.size * CeilDivide(run, ElementsPerWord(form));
+    const Axis axis(x, convolution.transposed, pixels);
+    const int64_t run =
+        (axis.last_offset() - axis.first_offset() + int64_t{1}) * convolution.filter.channels;
+    const int64_t words = rows * CeilDivide(run, ElementsPerWord(form));
     const int64_t vectors = CeilDivide(pixels * outputs, lanes);
-    const int partial = pixels * outputs % lanes != 0 ? 8 : 0;
+    const int partial = pixels * outputs % lanes != 0 ? 12 : 0;
     return ((vectors + 0.15) * (words + 6.0) + partial) / pixels;
   };
   int32_t best = 1;
@@ -89,8 +99,10 @@ int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t 
 class DenseLayer final : public Layer {
  public:
   DenseLayer(const Convolution& convolution, const GemmKernels& kernels)
-      : form_(convolution.integer() ? kernels.byte_form : Form::kFloat),
-        kernels_(kernels.of(form_)),
+      : form_(!convolution.integer()              ? Form::kFloat
+              : convolution.type == DType::kInt16 ? Form::kPairs
+                                                  : kernels.byte_form),
+        kernels_(convolution.filter.type == DType::kInt16 ? kernels.wide_pairs : kernels.of(form_)),
         y_(convolution.window.y, convolution.transposed, 1),
         x_(convolution.window.x, convolution.transposed,
            PixelsPerColumnGroup(convolution, form_, kernels.lanes)),
@@ -111,11 +123,17 @@ class DenseLayer final : public Layer {
         .encoding = Encoding::For(form_, convolution.type, convolution.arithmetic.input_zero_point),
         .margins = {y_.MarginBefore(), y_.MarginAfter(in.height, out.height), x_.MarginBefore(),
                     x_.MarginAfter(in.width, out.width)}};
-    const bool as_it_is = form_ == Form::kFloat && request.margins == Margins{};
-    const Image operand = as_it_is ? in : EmitOperand(lowering, in, request);
+    const bool as_it_is = in.element_bytes > 1 && request.margins == Margins{};
+    const Image operand = !as_it_is ? EmitOperand(lowering, in, request)
+                          : integer ? lowering.WithSlack(in)
+                                    : in;
     inputs = {operand.operand()};
     input_stride_ = x_.stride() * operand.pixel_bytes();
-    group_bytes_ = operand.pixel_bytes() / convolution.groups;
+    group_bytes_ = size_t{1} * convolution.group_stride * operand.element_bytes;
+    if (convolution.samples.value != kOmitted) {
+      inputs.push_back(convolution.samples.operand());
+      sampling_ = convolution.is_product ? Sampling::kPerPixel : Sampling::kPerImage;
+    }
     if (convolution.has_residual()) {
       const Image residual = lowering.WithSlack(convolution.residual);
       inputs.push_back(residual.operand());
@@ -129,12 +147,18 @@ class DenseLayer final : public Layer {
                  y_.last_offset() == 0 && last_group_columns_ == 0 &&
                  operand.height == out.height &&
                  operand.row_bytes() == whole_groups_ * input_stride_;
-    Estimate(operand, GemmKernelsAt(lowering.isa()).lanes);
+    Estimate(operand, GemmKernelsAt(lowering.isa()));
     return {};
   }
 
+  bool IsExact(const Convolution& convolution) const {
+    return std::ranges::all_of(phases_, [&](const Phase& phase) {
+      return SumsAreExact(convolution, phase.matrix.weights->sums);
+    });
+  }
+
   RowRange Needs(int input, RowRange rows) const override {
-    if (input == 1) return rows;
+    if (input == 1) return sampling_ == Sampling::kPerImage ? RowRange{0, 1} : rows;
     const int64_t first = rows.begin / y_.phases() * int64_t{y_.stride()} + y_.MarginBefore();
     const int64_t last = (rows.end - 1) / y_.phases() * int64_t{y_.stride()} + y_.MarginBefore();
     return RowRange::Within(first + y_.first_offset(), last + y_.last_offset() + 1,
@@ -169,6 +193,7 @@ class DenseLayer final : public Layer {
             .residual_stride = residual_columns_ * ptrdiff_t{4},
             .residual_channels = residual_channels,
             .pixel_terms = run.terms,
+            .samples = {run.samples, sampling_ == Sampling::kPerPixel ? 1 : 0},
             .output = run.output + panel.first_column * output_element_bytes_,
             .output_stride = static_cast<ptrdiff_t>(output_stride_),
             .channels = std::min(panel.columns, run.columns - panel.first_column),
@@ -181,6 +206,7 @@ class DenseLayer final : public Layer {
   // Each of the three buffers wraps around at most once.
   static constexpr int32_t kMostJoinedRuns = 4;
 
+  enum class Sampling : uint8_t { kNone, kPerImage, kPerPixel };
   struct Start {
     int32_t row;
     size_t byte;
@@ -195,6 +221,7 @@ class DenseLayer final : public Layer {
     const Phase* phase;
     const std::byte* residual;
     const int32_t* terms;
+    const Sample* samples;
     std::byte* output;
     int32_t columns;
   };
@@ -243,13 +270,14 @@ class DenseLayer final : public Layer {
     return {};
   }
 
-  void Estimate(const Image& operand, int32_t lanes) {
+  void Estimate(const Image& operand, const GemmKernels& all) {
+    const int32_t lanes = all.lanes;
     const int32_t groups = whole_groups_ + (last_group_columns_ > 0 ? 1 : 0);
     const double ending_cycles = integer ? 3 : 1.5;
     for (const Phase& phase : phases_) {
       const size_t bytes = phase.matrix.weights->bytes;
       const double products =
-          static_cast<double>(bytes) / (4 * lanes) * (form_ == Form::kPairs ? 2 : 1);
+          static_cast<double>(bytes) / (4 * lanes) * (&kernels_ == &all.of(Form::kPairs) ? 2 : 1);
       const double endings = static_cast<double>(output_stride_) / output_element_bytes_ / lanes;
       cycles_per_row += groups * (0.55 * products + ending_cycles * endings) / y_.phases();
       weight_bytes += bytes;
@@ -282,14 +310,16 @@ class DenseLayer final : public Layer {
       const auto add = [&](ptrdiff_t first_group, int32_t groups, size_t columns) {
         input.offset = first_group * input.pixel_stride;
         input.pixels = groups;
-        runs[count++] = {input,
-                         &phase,
-                         residual_columns_ > 0
-                             ? call.input(1).row(y) + first_group * residual_columns_ * 4
-                             : nullptr,
-                         weights_offset_ != 0 ? terms : nullptr,
-                         call.output().row(y) + first_group * output_stride_,
-                         static_cast<int32_t>(columns)};
+        runs[count++] = {
+            input,
+            &phase,
+            residual_columns_ > 0 ? call.input(1).row(y) + first_group * residual_columns_ * 4
+                                  : nullptr,
+            weights_offset_ != 0 ? terms : nullptr,
+            sampling_ == Sampling::kNone ? nullptr
+                                         : call.input(1).row<Sample>(Needs(1, {y, y + 1}).begin),
+            call.output().row(y) + first_group * output_stride_,
+            static_cast<int32_t>(columns)};
         if (weights_offset_ == 0) return;
         kernels_.sum_pixels(input, weights_offset_, terms);
         terms += groups;
@@ -298,7 +328,7 @@ class DenseLayer final : public Layer {
       if (last_group_columns_ > 0) add(whole_groups_, 1, last_group_columns_);
     };
     if (rows_join_) {
-      call.ForEachRun(static_cast<int>(inputs.size()), list);
+      call.ForEachRun(sampling_ == Sampling::kPerImage ? 1 : static_cast<int>(inputs.size()), list);
     } else {
       for (int32_t y = call.rows.begin; y < call.rows.end; ++y) list(y, 1);
     }
@@ -311,6 +341,7 @@ class DenseLayer final : public Layer {
   Axis x_;
   int32_t weights_offset_;
   std::vector<Phase> phases_;
+  Sampling sampling_ = Sampling::kNone;
   int32_t run_length_ = 0;
   size_t most_segments_ = 0;
   // A group is the pixels of all column phases. A row may end with part of one.
@@ -326,11 +357,20 @@ class DenseLayer final : public Layer {
 
 }  // namespace
 
+Status EmitProducts(Lowering& lowering, const Convolution& convolution) {
+  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()));
+  RETURN_IF_ERROR(layer->Build(lowering, convolution));
+  layer->multiply_adds = 0;
+  lowering.EmitHelper(std::move(layer));
+  return {};
+}
+
 Result<bool> EmitDense(Lowering& lowering, const Convolution& convolution) {
   // The offset is made good from one sum per pixel.
   if (convolution.groups > 1 && PackedWeightsOffset(convolution) != 0) return false;
   auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()));
   RETURN_IF_ERROR(layer->Build(lowering, convolution));
+  if (!layer->IsExact(convolution)) return false;
   lowering.Emit(std::move(layer));
   return true;
 }

@@ -30,7 +30,8 @@ class RepeatChannels final : public Layer {
   }
 
   void Run(const LayerCall& call) const override {
-    source_.element_bytes == 1 ? Repeat<uint8_t>(call) : Repeat<float>(call);
+    if (source_.element_bytes == 1) return Repeat<uint8_t>(call);
+    source_.element_bytes == 2 ? Repeat<int16_t>(call) : Repeat<float>(call);
   }
 
  private:
@@ -48,10 +49,6 @@ class RepeatChannels final : public Layer {
   int32_t times_;
 };
 
-int32_t MarginAfter(const ops::WindowAxis& axis, int32_t input) {
-  return std::max(axis.Source(axis.output - 1, axis.size - 1) + 1 - input, 0);
-}
-
 class DepthwiseLayer final : public Layer {
  public:
   DepthwiseLayer(const Convolution& convolution, Isa isa)
@@ -62,8 +59,9 @@ class DepthwiseLayer final : public Layer {
         output_stride_(convolution.output.pixel_bytes()) {
     convolution.Describe(*this);
     if (integer) {
-      const bool fits_int8 = convolution.filter.constant->tensor.type == DType::kInt8 &&
-                             convolution.arithmetic.weights_zero_point == 0;
+      const bool fits_int8 = convolution.filter.type == DType::kInt8 &&
+                             convolution.filter.zero_point == 0 &&
+                             convolution.type != DType::kInt16;
       form_ = fits_int8 ? GemmKernelsAt(isa).byte_form : Form::kPairs;
     }
     const DepthwiseKernels& kernels = DepthwiseKernelsAt(isa);
@@ -93,6 +91,7 @@ class DepthwiseLayer final : public Layer {
         as_it_is ? lowering.WithSlack(input) : EmitOperand(lowering, input, request);
     if (!as_it_is) x_.pad_before = 0;
     inputs = {operand.operand()};
+    if (convolution.samples.value != kOmitted) inputs.push_back(convolution.samples.operand());
     input_width_ = operand.width;
 
     const Filter& filter = convolution.filter;
@@ -101,7 +100,7 @@ class DepthwiseLayer final : public Layer {
         weights_, lowering.target().weights->Get(
                       {filter.constant->constant_id, 'D', lanes_, static_cast<int64_t>(form_),
                        filter.output_stride, filter.tap_stride, channels_, y_.size, x_.size,
-                       convolution.arithmetic.weights_zero_point},
+                       static_cast<int64_t>(filter.type), filter.zero_point},
                       weight_bytes,
                       [&](PackedWeights& packed) { Pack(lowering.isa(), convolution, packed); }));
     ASSIGN_OR_RETURN(EndingWriter writer,
@@ -111,7 +110,10 @@ class DepthwiseLayer final : public Layer {
     return {};
   }
 
-  RowRange Needs(int /*input*/, RowRange rows) const override {
+  std::span<const WeightSums> sums() const { return weights_->sums; }
+
+  RowRange Needs(int input, RowRange rows) const override {
+    if (input == 1) return {0, 1};
     if (integer) return WordRowsFor(rows);
     return RowRange::Within(y_.Source(rows.begin, 0), y_.Source(rows.end - 1, y_.size - 1) + 1,
                             inputs[0].layout.height);
@@ -139,6 +141,7 @@ class DepthwiseLayer final : public Layer {
         args.weights_stride = static_cast<ptrdiff_t>(WordRows(reach.shift) * WordRowBytes());
         args.fields = ending_.fields;
         args.epilogue = ending_.epilogue;
+        args.sample = inputs.size() > 1 ? call.input(1).row<Sample>(0) : nullptr;
         args.channels = channels_;
         kernel_(args);
       };
@@ -239,17 +242,12 @@ class DepthwiseLayer final : public Layer {
           0, [&](int32_t, int64_t at, std::byte* place) { std::memcpy(place, values + at, 4); });
     }
     packed.sums.resize(channels_);
-    const auto* stored = static_cast<const uint8_t*>(weights.data);
-    const int32_t flip = weights.type == DType::kInt8 ? 0x80 : 0;
-    const int32_t zero = convolution.arithmetic.weights_zero_point + flip;
     for (const int32_t shift : {0, 1}) {
       for_each_weight(shift, [&](int32_t channel, int64_t at, std::byte* place) {
-        const int32_t weight = (stored[at] ^ flip) - zero;
+        const int32_t weight = filter.Centred(at);
         place[0] = static_cast<std::byte>(weight);
         if (form_ == Form::kPairs) place[1] = static_cast<std::byte>(weight >> 8);
-        if (shift != 0) return;
-        packed.sums[channel].plain += weight;
-        packed.sums[channel].absolute += std::abs(weight);
+        if (shift == 0) packed.sums[channel].Add(weight);
       });
     }
   }
@@ -278,6 +276,7 @@ Result<bool> EmitDepthwise(Lowering& lowering, const Convolution& convolution) {
   }
   auto layer = std::make_unique<DepthwiseLayer>(convolution, lowering.isa());
   RETURN_IF_ERROR(layer->Build(lowering, convolution, input));
+  if (!SumsAreExact(convolution, layer->sums())) return false;
   lowering.Emit(std::move(layer));
   return true;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <cstring>
 #include <limits>
 #include <optional>
 
@@ -15,6 +17,31 @@ using Kind = Epilogue::Kind;
 
 int FieldCount(const Convolution& convolution) {
   return convolution.integer() ? int{IntegerField::kCount} : int{FloatField::kCount};
+}
+
+int32_t FloatWord(const Tensor* tensor, int32_t channel) {
+  if (tensor == nullptr) return 0;
+  return std::bit_cast<int32_t>(tensor->flat<float>()[tensor->bytes > 4 ? channel : 0]);
+}
+
+int64_t IntegerBias(const Convolution& convolution, int32_t channel) {
+  const Tensor* bias = convolution.bias;
+  if (bias == nullptr) return 0;
+  return bias->type == DType::kInt64 ? bias->flat<int64_t>()[channel]
+                                     : bias->flat<int32_t>()[channel];
+}
+
+Epilogue IntegerEpilogue(const Convolution& convolution, Kind kind) {
+  const ops::Arithmetic& arithmetic = convolution.arithmetic;
+  const int32_t offset = convolution.output_type == DType::kUInt8 ? 128 : 0;
+  return {.kind = kind,
+          .output_bytes = static_cast<uint8_t>(convolution.output.element_bytes),
+          .low_byte = static_cast<int8_t>(arithmetic.bounds.low - offset),
+          .high_byte = static_cast<int8_t>(arithmetic.bounds.high - offset),
+          .flip = static_cast<int8_t>(offset),
+          .zero_point = static_cast<int16_t>(arithmetic.output_zero_point - offset),
+          .low = static_cast<float>(arithmetic.bounds.low - offset),
+          .high = static_cast<float>(arithmetic.bounds.high - offset)};
 }
 
 // The fields of Kind::kRescale.
@@ -53,6 +80,24 @@ std::optional<QuickRescale> FitQuickRescale(Multiplier multiplier, int64_t low, 
 
 }  // namespace
 
+bool SumsAreExact(const Convolution& convolution, std::span<const WeightSums> sums) {
+  if (convolution.type != DType::kInt16) return true;
+  const ops::Arithmetic& arithmetic = convolution.arithmetic;
+  if (arithmetic.input_zero_point != 0) return false;
+  const bool wide = arithmetic.scheme == ops::Scheme::kWideInteger;
+  for (int32_t i = 0; i < std::ssize(sums); ++i) {
+    const int32_t channel = i % convolution.output.channels;
+    const int64_t room = INT32_MAX - sums[i].absolute * 32768;
+    const int64_t limit = wide ? int64_t{1} << 35 : room;
+    const int64_t bias = IntegerBias(convolution, channel);
+    if (room < 0 || bias > limit || bias < -limit ||
+        (wide && WideMultiplier(arithmetic.multiplier(channel)).shift > 52)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 Result<EndingWriter> EndingWriter::Create(Stage& stage, const Convolution& convolution,
                                           int32_t lanes, int64_t vectors,
                                           int32_t operand_zero_point) {
@@ -62,10 +107,7 @@ Result<EndingWriter> EndingWriter::Create(Stage& stage, const Convolution& convo
 
 Ending EndingWriter::Write(int32_t first_column, int32_t columns,
                            std::span<const WeightSums> sums) {
-  const Ending ending{convolution_->integer()
-                          ? WriteIntegers(first_column, sums.subspan(first_column, columns))
-                          : WriteFloats(first_column, columns),
-                      next_};
+  const Ending ending{WriteAny(first_column, columns, sums), next_};
   next_ += RoundUp(columns, lanes_) * FieldCount(*convolution_);
   return ending;
 }
@@ -77,14 +119,9 @@ int32_t& EndingWriter::Field(int32_t column, int field) const {
 
 Epilogue EndingWriter::WriteFloats(int32_t first_column, int32_t columns) const {
   const Convolution& convolution = *convolution_;
-  const auto word = [](const Tensor* tensor, int32_t channel) {
-    if (tensor == nullptr) return 0;
-    return std::bit_cast<int32_t>(tensor->flat<float>()[tensor->bytes > 4 ? channel : 0]);
-  };
   for (int32_t i = 0; i < columns; ++i) {
-    const int32_t channel = (first_column + i) % convolution.output.channels;
-    Field(i, FloatField::kBias) = word(convolution.bias, channel);
-    Field(i, FloatField::kSlope) = word(convolution.slopes, channel);
+    Field(i, FloatField::kBias) = FloatWord(convolution.bias, Channel(first_column + i));
+    Field(i, FloatField::kSlope) = FloatWord(convolution.slopes, Channel(first_column + i));
   }
   const auto [low, high] = convolution.arithmetic.float_bounds;
   Kind kind = convolution.activation;
@@ -94,27 +131,66 @@ Epilogue EndingWriter::WriteFloats(int32_t first_column, int32_t columns) const 
   return {.kind = kind, .low = low, .high = high};
 }
 
-Epilogue EndingWriter::WriteIntegers(int32_t first_column, std::span<const WeightSums> sums) const {
+Epilogue EndingWriter::WriteAny(int32_t first_column, int32_t columns,
+                                std::span<const WeightSums> sums) const {
+  const ops::Scheme scheme = convolution_->arithmetic.scheme;
+  if (scheme == ops::Scheme::kFloat) return WriteFloats(first_column, columns);
+  if (scheme == ops::Scheme::kRawInteger) return {};
+  sums = sums.subspan(first_column, columns);
+  for (int32_t i = 0; i < columns; ++i) {
+    const int64_t bias =
+        scheme == ops::Scheme::kInteger ? IntegerBias(*convolution_, Channel(first_column + i)) : 0;
+    Field(i, IntegerField::kBias) =
+        static_cast<int32_t>(bias - operand_zero_point_ * sums[i].plain);
+  }
+  if (scheme == ops::Scheme::kDynamicRange) return WriteDequantize(first_column, sums);
+  return scheme == ops::Scheme::kInteger ? WriteRescale(first_column, sums)
+                                         : WriteWide(first_column, columns);
+}
+
+Epilogue EndingWriter::WriteDequantize(int32_t first_column,
+                                       std::span<const WeightSums> sums) const {
+  const Convolution& convolution = *convolution_;
+  for (int32_t i = 0; i < std::ssize(sums); ++i) {
+    const int32_t channel = Channel(first_column + i);
+    Field(i, DequantizeField::kScale) =
+        std::bit_cast<int32_t>(convolution.filter.constant->tensor.quantization.scale(channel));
+    Field(i, DequantizeField::kWeightSum) = static_cast<int32_t>(sums[i].plain);
+    Field(i, DequantizeField::kBias) = FloatWord(convolution.bias, channel);
+  }
+  const auto [low, high] = convolution.arithmetic.float_bounds;
+  return {.kind = Kind::kDequantize, .low = low, .high = high};
+}
+
+// RescaleWide is a product with 15 bits, an addition and a shift, which doubles hold exactly.
+Epilogue EndingWriter::WriteWide(int32_t first_column, int32_t columns) const {
+  for (int32_t i = 0; i < columns; ++i) {
+    const int32_t channel = Channel(first_column + i);
+    const WideMultiplier multiplier(convolution_->arithmetic.multiplier(channel));
+    const double scale = std::ldexp(static_cast<double>(multiplier.mantissa), -multiplier.shift);
+    const double offset = static_cast<double>(IntegerBias(*convolution_, channel)) * scale + 0.5;
+    const int32_t lane = i & (lanes_ - 1);
+    std::memcpy(&Field(i - lane, WideField::kScale) + 2 * lane, &scale, sizeof(scale));
+    std::memcpy(&Field(i - lane, WideField::kOffset) + 2 * lane, &offset, sizeof(offset));
+  }
+  return IntegerEpilogue(*convolution_, Kind::kRescaleWide);
+}
+
+Epilogue EndingWriter::WriteRescale(int32_t first_column, std::span<const WeightSums> sums) const {
   const Convolution& convolution = *convolution_;
   const ops::Arithmetic& arithmetic = convolution.arithmetic;
-  const int32_t offset = convolution.output_type == DType::kUInt8 ? 128 : 0;
-  Epilogue epilogue{.kind = arithmetic.bounds.low >= arithmetic.output_zero_point
-                                ? Kind::kRescaleUnsigned
-                                : Kind::kRescale,
-                    .zero_point = static_cast<int8_t>(arithmetic.output_zero_point - offset),
-                    .low_byte = static_cast<int8_t>(arithmetic.bounds.low - offset),
-                    .high_byte = static_cast<int8_t>(arithmetic.bounds.high - offset),
-                    .flip = static_cast<int8_t>(offset)};
+  const bool hides_negatives = arithmetic.bounds.low >= arithmetic.output_zero_point;
+  Epilogue epilogue =
+      IntegerEpilogue(convolution, convolution.output.element_bytes > 1 ? Kind::kRescaleAny
+                                   : hides_negatives                    ? Kind::kRescaleUnsigned
+                                                                        : Kind::kRescale);
   const ops::Bounds<int32_t> stored = ops::StoredRange(convolution.type);
   const int64_t lowest = stored.low - arithmetic.input_zero_point;
   const int64_t highest = stored.high - arithmetic.input_zero_point;
-  const auto channel = [&](int32_t i) { return (first_column + i) % convolution.output.channels; };
+  const auto channel = [&](int32_t i) { return Channel(first_column + i); };
 
-  for (int32_t i = 0; i < std::ssize(sums); ++i) {
-    const int64_t bias = convolution.bias ? convolution.bias->flat<int32_t>()[channel(i)] : 0;
-    Field(i, IntegerField::kBias) =
-        static_cast<int32_t>(bias - operand_zero_point_ * sums[i].plain);
-
+  for (int32_t i = 0; i < std::ssize(sums) && epilogue.kind != Kind::kRescaleAny; ++i) {
+    const int64_t bias = IntegerBias(convolution, channel(i));
     const int64_t positive = (sums[i].absolute + sums[i].plain) / 2;
     const int64_t negative = sums[i].plain - positive;
     const std::optional<QuickRescale> quick = FitQuickRescale(

@@ -15,6 +15,10 @@ struct Ending {
   const int32_t* fields = nullptr;
 };
 
+// Whether kernels give the reference's results. Those of 8-bit inputs wrap as it does, but it sums
+// 16-bit inputs in 64 bits.
+bool SumsAreExact(const Convolution& convolution, std::span<const WeightSums> sums);
+
 // Column c is output channel c modulo their count, since a tile may hold several pixels as one.
 class EndingWriter {
  public:
@@ -30,8 +34,12 @@ class EndingWriter {
       : convolution_(&convolution), lanes_(lanes), operand_zero_point_(zero_point), next_(memory) {}
 
   int32_t& Field(int32_t column, int field) const;
+  int32_t Channel(int32_t column) const { return column % convolution_->output.channels; }
+  Epilogue WriteAny(int32_t first_column, int32_t columns, std::span<const WeightSums> sums) const;
   Epilogue WriteFloats(int32_t first_column, int32_t columns) const;
-  Epilogue WriteIntegers(int32_t first_column, std::span<const WeightSums> sums) const;
+  Epilogue WriteRescale(int32_t first_column, std::span<const WeightSums> sums) const;
+  Epilogue WriteWide(int32_t first_column, int32_t columns) const;
+  Epilogue WriteDequantize(int32_t first_column, std::span<const WeightSums> sums) const;
 
   const Convolution* convolution_;
   int32_t lanes_;

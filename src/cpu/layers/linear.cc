@@ -60,7 +60,7 @@ void DescribeConvolution(const Lowering& lowering, const StageNode& node, Convol
   result.window = params.window;
   result.groups = params.groups;
   result.arithmetic = params.arithmetic;
-  result.filter.channels = channels;
+  result.group_stride = result.filter.channels = channels;
   if (node.op->code == OpCode::kDepthwiseConv2D) {
     result.filter.output_stride = 1;
     result.filter.tap_stride = result.output.channels;
@@ -85,6 +85,7 @@ void DescribeProduct(int32_t depth, int32_t units, Convolution& result) {
                   depth,
                   result.input.element_bytes};
   result.window = {.y = {.output = result.output.height}, .x = {.output = result.output.width}};
+  result.is_product = true;
   result.filter.channels = depth;
   result.filter.output_stride = depth;
 }
@@ -113,7 +114,10 @@ std::optional<Convolution> Recognize(const Lowering& lowering, const StageNode& 
     DescribeConvolution(lowering, node, result);
   } else if (code == OpCode::kFullyConnected) {
     const auto& params = node.params<ops::FullyConnectedParams>();
-    if (params.layout != ops::FullyConnectedParams::Layout::kRows) return {};
+    if (params.layout != ops::FullyConnectedParams::Layout::kRows ||
+        params.final_activation != Activation::kNone) {
+      return {};
+    }
     result.arithmetic = params.arithmetic;
     DescribeProduct(params.depth, params.units, result);
   } else {
@@ -127,11 +131,15 @@ std::optional<Convolution> Recognize(const Lowering& lowering, const StageNode& 
     }
   }
 
+  using enum ops::Scheme;
   const ops::Scheme scheme = result.arithmetic.scheme;
-  const bool bytes = scheme == ops::Scheme::kInteger && BitsOf(result.type) == 8 &&
-                     BitsOf(result.output_type) == 8 &&
-                     BitsOf(result.filter.constant->tensor.type) == 8;
-  if (scheme != ops::Scheme::kFloat && !bytes) return {};
+  Filter& filter = result.filter;
+  filter.type = filter.constant->tensor.type;
+  if (scheme == kFloat) return result;
+  if (BitsOf(filter.type) > 8 || scheme == kRawInteger || (scheme == kDynamicRange && transposed))
+    return {};
+  if (scheme == kDynamicRange || filter.is_narrow()) filter.type = DType::kInt8;
+  filter.zero_point = result.arithmetic.weights_zero_point;
   return result;
 }
 
@@ -142,7 +150,7 @@ std::optional<Convolution> OpenEnded(const Lowering& lowering, ValueId id, Value
   const StageNode* producer = lowering.SoleProducer(id);
   if (producer == nullptr || lowering.tensor(id).shape != lowering.tensor(result).shape) return {};
   std::optional<Convolution> convolution = match(lowering, *producer);
-  if (!convolution || convolution->integer() ||
+  if (!convolution || convolution->arithmetic.scheme != ops::Scheme::kFloat ||
       !IsUnbounded(convolution->arithmetic.float_bounds) ||
       convolution->output.channels != lowering.ImageOf(result).channels) {
     return {};
@@ -217,13 +225,17 @@ bool HasModestPadding(const ops::WindowAxis& axis, int32_t input) {
 }  // namespace
 
 Result<bool> LowerLinear(Lowering& lowering, const StageNode& node) {
-  const std::optional<Convolution> convolution = RecognizeWithActivation(lowering, node);
+  std::optional<Convolution> convolution = RecognizeWithActivation(lowering, node);
   if (!convolution || !HasModestPadding(convolution->window.y, convolution->input.height) ||
       !HasModestPadding(convolution->window.x, convolution->input.width)) {
     return false;
   }
-  return convolution->depthwise() ? EmitDepthwise(lowering, *convolution)
-                                  : EmitDense(lowering, *convolution);
+  if (convolution->arithmetic.scheme == ops::Scheme::kDynamicRange)
+    EmitSampling(lowering, *convolution);
+  if (convolution->depthwise()) return EmitDepthwise(lowering, *convolution);
+  ASSIGN_OR_RETURN(const bool transformed, EmitWinograd(lowering, *convolution));
+  if (transformed) return true;
+  return EmitDense(lowering, *convolution);
 }
 
 }  // namespace darter::cpu

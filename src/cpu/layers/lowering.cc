@@ -20,24 +20,7 @@ constexpr int64_t kMostElements = int64_t{1} << 30;
 
 }  // namespace
 
-Lowering::Lowering(Stage& stage, Target& target)
-    : stage_(stage),
-      target_(target),
-      producers_(stage.values.size(), -1),
-      readers_(stage.values.size(), 0) {
-  int32_t epoch = 0;
-  for (int32_t i = 0; i < std::ssize(stage.nodes); ++i) {
-    const StageNode& node = stage.nodes[i];
-    epochs_.push_back(epoch);
-    epoch += HasSideEffects(node) ? 1 : 0;
-    for (const ValueId id : node.outputs) {
-      if (id != kOmitted) producers_[id] = i;
-    }
-    for (const ValueId id : node.inputs) {
-      if (id != kOmitted) ++readers_[id];
-    }
-  }
-}
+Lowering::Lowering(Stage& stage, Target& target) : stage_(stage), target_(target), uses_(stage) {}
 
 Result<std::vector<Lowered>> Lowering::Lower(Stage& stage, Target& target) {
   Lowering lowering(stage, target);
@@ -112,22 +95,18 @@ const Tensor* Lowering::Constant(ValueId id) const {
 
 const Value* Lowering::Weights(ValueId id) const {
   if (Constant(id) != nullptr) return &stage_.values[id];
-  if (id == kOmitted || id >= std::ssize(producers_) || producers_[id] < 0) return nullptr;
-  const StageNode& producer = stage_.nodes[producers_[id]];
-  return WidensConstant(stage_, producer) ? &stage_.values[producer.inputs[0]] : nullptr;
+  const StageNode* source = uses_.Source(id);
+  return source != nullptr && WidensConstant(stage_, *source) ? &stage_.values[source->inputs[0]]
+                                                              : nullptr;
 }
 
 const StageNode* Lowering::Producer(ValueId id) const {
-  if (id == kOmitted || id >= std::ssize(producers_) || producers_[id] < 0) return nullptr;
-  const StageNode& producer = stage_.nodes[producers_[id]];
-  const bool undisturbed = epochs_[producers_[id]] == epochs_[current_];
-  return undisturbed && HasOrdinarySizes(producer) ? &producer : nullptr;
+  const StageNode* producer = uses_.Producer(id, current_);
+  return producer != nullptr && HasOrdinarySizes(*producer) ? producer : nullptr;
 }
 
 const StageNode* Lowering::SoleProducer(ValueId id) const {
-  const StageNode* producer = Producer(id);
-  return producer != nullptr && readers_[id] == 1 && !stage_.values[id].is_output ? producer
-                                                                                  : nullptr;
+  return uses_.SoleProducer(id, current_) != nullptr ? Producer(id) : nullptr;
 }
 
 Image Lowering::Temporary(Image like) {

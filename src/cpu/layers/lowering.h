@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cpu/layers/image.h"
+#include "cpu/passes/uses.h"
 #include "cpu/schedule/layer.h"
 #include "cpu/target.h"
 #include "stage/stage.h"
@@ -39,9 +40,8 @@ class Lowering {
   // The same, but for float32 weights it may give the float16 constant that they come from.
   const Value* Weights(ValueId id) const;
 
-  // The node that computes `id`, if the node being lowered may read its inputs instead.
+  // As in Uses, for the node being lowered.
   const StageNode* Producer(ValueId id) const;
-  // The same if nothing else reads `id`, so that fusing the producer repeats no work.
   const StageNode* SoleProducer(ValueId id) const;
 
   // A new value with the extents of `like`, and kReadableSlack.
@@ -63,9 +63,7 @@ class Lowering {
 
   Stage& stage_;
   Target& target_;
-  std::vector<int32_t> producers_;  // By value: a node's index, or -1.
-  std::vector<int32_t> readers_;    // By value: a count.
-  std::vector<int32_t> epochs_;     // By node: how many before it have side effects.
+  Uses uses_;
   int32_t current_ = 0;
   std::vector<Lowered> emitted_;
 };

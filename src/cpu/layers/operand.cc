@@ -21,11 +21,14 @@ class OperandLayer final : public Layer {
     inputs = {source.operand()};
     output = result.operand();
     const bool pairs = request.form == Form::kPairs;
+    const bool widens = pairs && source.element_bytes == 1;
     if (request.interleaved_height > 0) {
       group_ = ElementsPerWord(request.form);
-      convert_ = pairs ? kernels.interleave_pairs : kernels.interleave_quads;
+      convert_ = widens  ? kernels.interleave_pairs
+                 : pairs ? kernels.interleave_shorts
+                         : kernels.interleave_quads;
     } else {
-      convert_ = pairs ? kernels.widen_bytes : kernels.copy_bytes;
+      convert_ = widens ? kernels.widen_bytes : kernels.copy_bytes;
     }
     cycles_per_row = 20 + static_cast<double>(result.row_bytes()) / 24;
     if (IsDense()) return;
@@ -88,7 +91,7 @@ class OperandLayer final : public Layer {
 }  // namespace
 
 Encoding Encoding::For(Form form, DType type, int32_t zero_point) {
-  if (form == Form::kFloat) return {};
+  if (BitsOf(type) > 8) return {};
   const bool to_signed = form == Form::kQuads && kQuadsAreSigned;
   const bool flips = (type == DType::kInt8) != to_signed;
   return {.stored_zero = static_cast<uint8_t>(zero_point),

@@ -24,7 +24,7 @@ struct Encoding {
   uint8_t flip = 0;
   int32_t zero_point = 0;  // In the operand.
 
-  // Floats are copied as they are.
+  // Floats, and int16 about zero, are copied as they are.
   static Encoding For(Form form, DType type, int32_t zero_point);
 };
 

@@ -18,9 +18,9 @@ class ColumnReader {
       : convolution_(convolution),
         plan_(plan),
         weights_(convolution.filter.constant->tensor),
-        element_bytes_(BitsOf(weights_.type) / 8),
+        element_bytes_(BitsOf(convolution.filter.type) / 8),
         run_(static_cast<size_t>(plan.run_pixels) * convolution.filter.channels),
-        run_words_(convolution.integer() ? (run_ + 3) / 4 : run_),
+        run_words_(convolution.integer() ? (run_ * element_bytes_ + 3) / 4 : run_),
         widen_float16_(ConvertKernelsAt(isa).widen_float16) {}
 
   size_t words() const { return run_words_ * plan_.segments; }
@@ -28,13 +28,17 @@ class ColumnReader {
   WeightSums Read(int32_t column, uint32_t* words) {
     WeightSums sums;
     for (int32_t segment = 0; segment < plan_.segments; ++segment, words += run_words_) {
+      words[run_words_ - 1] = 0;
+      if (convolution_.filter.derive) {
+        convolution_.filter.derive(column, words);
+        continue;
+      }
       if (weights_.type == DType::kFloat16) {
         halves_.resize(run_);
         Gather(column, segment, reinterpret_cast<uint8_t*>(halves_.data()));
         widen_float16_(halves_.data(), run_, reinterpret_cast<float*>(words));
         continue;
       }
-      words[run_words_ - 1] = 0;
       Gather(column, segment, reinterpret_cast<uint8_t*>(words));
       if (convolution_.integer()) FinishIntegers(words, sums);
     }
@@ -51,7 +55,11 @@ class ColumnReader {
     for (const int32_t tap : std::span(plan_.taps).subspan(first_tap, plan_.run_pixels)) {
       const int64_t first = column % outputs * filter.output_stride + tap * filter.tap_stride;
       if (tap == MatrixPlan::kNoTap) {
-        std::memset(run, convolution_.arithmetic.weights_zero_point, tap_bytes);
+        std::memset(run, filter.zero_point, tap_bytes);
+      } else if (filter.is_narrow()) {
+        const SubByteView weights(weights_);
+        for (int32_t c = 0; c < filter.channels; ++c)
+          run[c] = static_cast<uint8_t>(weights[first + c * filter.channel_stride]);
       } else if (filter.channel_stride == 1) {
         std::memcpy(run, Element(first), tap_bytes);
       } else {
@@ -69,7 +77,7 @@ class ColumnReader {
   void FinishIntegers(uint32_t* words, WeightSums& sums) const {
     const std::span run(reinterpret_cast<uint8_t*>(words), run_);
     // As unsigned bytes, both sums are sums of absolute differences, which compilers vectorize.
-    const uint8_t to_unsigned = weights_.type == DType::kInt8 ? 0x80 : 0;
+    const uint8_t to_unsigned = convolution_.filter.type == DType::kInt8 ? 0x80 : 0;
     const auto zero = static_cast<uint8_t>(128 - PackedWeightsOffset(convolution_));
     constexpr size_t kBlock = 1 << 20;
     for (size_t first = 0; first < run_; first += kBlock) {
@@ -84,7 +92,7 @@ class ColumnReader {
       sums.plain += total - zero * std::ssize(block);
       sums.absolute += absolute;
     }
-    if (weights_.type == DType::kUInt8) {
+    if (convolution_.filter.type == DType::kUInt8) {
       for (uint8_t& weight : run) weight ^= 0x80;
     }
     if (plan_.form != Form::kPairs) return;
@@ -126,8 +134,8 @@ std::vector<Panel> CutPanels(const GemmKernels& kernels, Form form, int32_t grou
 }  // namespace
 
 int32_t PackedWeightsOffset(const Convolution& convolution) {
-  const bool is_unsigned = convolution.filter.constant->tensor.type == DType::kUInt8;
-  return (is_unsigned ? 128 : 0) - convolution.arithmetic.weights_zero_point;
+  const Filter& filter = convolution.filter;
+  return (filter.type == DType::kUInt8 ? 128 : 0) - filter.zero_point;
 }
 
 Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
@@ -165,6 +173,9 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
                           'M',
                           static_cast<int64_t>(target.isa),
                           static_cast<int64_t>(plan.form),
+                          static_cast<int64_t>(filter.type),
+                          filter.derive ? 1 : 0,
+                          convolution.filter.constant->tensor.quantization.zero_point(),
                           filter.output_stride,
                           filter.tap_stride,
                           filter.channel_stride,

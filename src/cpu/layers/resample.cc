@@ -6,6 +6,7 @@
 #include "cpu/integer_math.h"
 #include "cpu/kernels/spatial.h"
 #include "cpu/layers/rules.h"
+#include "cpu/layers/unpool.h"
 #include "ops/vision/pool.h"
 #include "ops/vision/resize.h"
 
@@ -126,7 +127,9 @@ class BilinearLayer final : public Layer {
 }  // namespace
 
 Result<bool> LowerPool(Lowering& lowering, const StageNode& node) {
-  const bool is_max = node.op->code == OpCode::kMaxPool2D;
+  const bool with_taps = node.op->custom_name == "MaxPoolingWithArgmax2D";
+  if (with_taps && !EmitTaps(lowering, node)) return false;
+  const bool is_max = with_taps || node.op->code == OpCode::kMaxPool2D;
   if (!is_max && node.op->code != OpCode::kAveragePool2D) return false;
   const std::optional<size_t> pixels = PixelsIndex(lowering.tensor(node.inputs[0]).type);
   const auto& params = node.params<ops::PoolParams>();

@@ -6,14 +6,12 @@
 
 namespace darter::cpu {
 
-inline bool HasSideEffects(const StageNode& node) {
-  return node.op->traits.contains(OpTrait::kSideEffects) || !node.op->variable_inputs.empty();
-}
-
 // Whether `node` is a DEQUANTIZE of a float16 constant.
 bool WidensConstant(const Stage& stage, const StageNode& node);
 
 // Folds those of them whose result is not just the weights of linear operators.
 Status FoldFloat16(Stage& stage);
+
+Status ConvolveBeforeResizing(Stage& stage);
 
 }  // namespace darter::cpu

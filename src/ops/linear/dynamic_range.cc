@@ -14,31 +14,34 @@ int8_t RoundToInt8(float value, float low) {
 
 }  // namespace
 
+DynamicQuantization DynamicQuantization::For(float low, float high, bool asymmetric) {
+  if (!std::isfinite(low) || !std::isfinite(high))
+    return {.scale = std::numeric_limits<float>::quiet_NaN()};
+  if (low == high) return {};
+  if (!asymmetric) {
+    const float range = std::max(-low, high);
+    return {.scale = range / 127, .inverse_scale = 127 / range};
+  }
+  const double scale = (double{high} - low) / 255;
+  return {.scale = static_cast<float>(scale),
+          .zero_point = static_cast<int32_t>(std::round(-128 - low / scale)),
+          .inverse_scale = 1 / static_cast<float>(scale)};
+}
+
 DynamicQuantization QuantizeDynamically(std::span<const float> values, bool asymmetric,
                                         int8_t* quantized) {
   float low = 0;
   float high = 0;
-  bool finite = true;
   for (const float value : values) {
     low = std::min(low, value);
-    high = std::max(high, value);
-    finite = finite && std::isfinite(value);
+    high = std::isnan(value) ? value : std::max(high, value);
   }
-  if (!finite || low == high) {
-    std::fill_n(quantized, values.size(), 0);
-    return {.scale = finite ? 1 : std::numeric_limits<float>::quiet_NaN()};
+  const DynamicQuantization fit = DynamicQuantization::For(low, high, asymmetric);
+  for (const float value : values) {
+    *quantized++ = RoundToInt8(static_cast<float>(fit.zero_point) + value * fit.inverse_scale,
+                               asymmetric ? -128 : -127);
   }
-  if (!asymmetric) {
-    const float range = std::max(-low, high);
-    const float inverse = 127 / range;
-    for (const float value : values) *quantized++ = RoundToInt8(value * inverse, -127);
-    return {.scale = range / 127};
-  }
-  const double scale = (double{high} - low) / 255;
-  const auto zero_point = static_cast<float>(std::round(-128 - low / scale));
-  const float inverse = 1 / static_cast<float>(scale);
-  for (const float value : values) *quantized++ = RoundToInt8(zero_point + value * inverse, -128);
-  return {.scale = static_cast<float>(scale), .zero_point = static_cast<int32_t>(zero_point)};
+  return fit;
 }
 
 }  // namespace darter::ops

@@ -13,9 +13,6 @@
 namespace darter::ops {
 namespace {
 
-// MediaPipe adds this to a tap's number, so that it survives truncation.
-constexpr float kTapMargin = 0.1F;
-
 Status PrepareWith(OpContext& node, const Pool2DOptions& options, DType position_type) {
   RETURN_IF_ERROR(RequireType(node.output(1), position_type, "the positions"));
   ASSIGN_OR_RETURN(const PoolParams params, PreparePool(node, options));

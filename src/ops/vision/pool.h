@@ -21,6 +21,9 @@ struct PoolParams {
   Bounds<int32_t> bounds{};
 };
 
+// MediaPipe adds this to the number of a maximum's tap, so that it survives truncation.
+inline constexpr float kTapMargin = 0.1F;
+
 // For input 0, of rank 4, and output 0, whose shape it sets.
 Result<PoolParams> PreparePool(OpContext& node, const Pool2DOptions& options);
 

@@ -32,6 +32,14 @@ void InterleavePairs(const uint8_t* const* rows, size_t count, uint8_t flip, voi
                                  });
 }
 
+void InterleaveShorts(const uint8_t* const* rows, size_t count, uint8_t /*flip*/, void* output) {
+  ForEachBlock<kVectorBytes>({rows[0], rows[1]}, count, static_cast<int16_t*>(output),
+                             [](const uint8_t* const* in, int16_t* out) {
+                               hn::StoreInterleaved2(LoadBytes(kI16, in[0]), LoadBytes(kI16, in[1]),
+                                                     kI16, out);
+                             });
+}
+
 void InterleaveQuads(const uint8_t* const* rows, size_t count, uint8_t flip, void* output) {
   ForEachBlock<kVectorBytes>(
       {rows[0], rows[1], rows[2], rows[3]}, count, static_cast<uint32_t*>(output),
@@ -57,6 +65,7 @@ constinit const ConvertKernels kConvertKernels = {
     .copy_bytes = CopyBytes,
     .widen_bytes = WidenBytes,
     .interleave_pairs = InterleavePairs,
+    .interleave_shorts = InterleaveShorts,
     .interleave_quads = InterleaveQuads,
     .widen_float16 = WidenFloat16,
 };

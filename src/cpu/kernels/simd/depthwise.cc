@@ -49,8 +49,11 @@ HWY_NOINLINE void FilterTiles(const DepthwiseArgs& args) {
         }
       }
       tile.Finish(args.epilogue, fields,
-                  {args.output + pixel * args.output_stride + channel * (kFloat ? 4 : 1),
-                   args.output_stride, args.channels - channel});
+                  {args.output + pixel * args.output_stride +
+                       channel * (kFloat ? 4 : args.epilogue.output_bytes),
+                   args.output_stride,
+                   args.channels - channel,
+                   {args.sample}});
       channel_weights += args.weights_stride;
       fields += kFieldWords<Vector>;
     }

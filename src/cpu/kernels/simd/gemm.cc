@@ -6,8 +6,12 @@
 namespace darter::cpu::DARTER_ISA {
 namespace {
 
+struct WidePairs : Pairs {};
+
 template <typename Arithmetic>
-constexpr bool kIsPairs = hwy::IsSame<Arithmetic, Pairs>();
+constexpr bool kIsPairs = Arithmetic::kElementsPerWord == 2;
+template <typename Arithmetic>
+constexpr bool kWidensWeights = hwy::IsSame<Arithmetic, Pairs>();
 
 // Beside its sums, a tile needs registers for its weights, an activation and perhaps a product.
 template <typename Arithmetic>
@@ -20,7 +24,7 @@ constexpr int MostPixels(int vectors) {
 // from a byte earlier.
 template <typename Arithmetic>
 HWY_INLINE Arithmetic::Vector LoadWeights(const std::byte* group, int half) {
-  if constexpr (kIsPairs<Arithmetic>) {
+  if constexpr (kWidensWeights<Arithmetic>) {
     return hn::BitCast(kI32, hn::ShiftRight<8>(LoadBytes(kI16, group + half - 1)));
   } else {
     return LoadBytes(Arithmetic::kTag, group);
@@ -75,7 +79,7 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
   HWY_INLINE void AddSegments(const GemmArgs& args, ptrdiff_t pixel) {
     constexpr size_t kPerWord = Arithmetic::kElementsPerWord;
     constexpr ptrdiff_t kGroupBytes = kVectors * kVectorBytes;
-    constexpr ptrdiff_t kToSecond = kIsPairs<Arithmetic> ? 0 : kGroupBytes;
+    constexpr ptrdiff_t kToSecond = kWidensWeights<Arithmetic> ? 0 : kGroupBytes;
     const Segments& input = args.input;
     const size_t words = (static_cast<size_t>(input.length) + kPerWord - 1) / kPerWord;
     const auto paired_bytes = static_cast<ptrdiff_t>(words / 2 * 8);
@@ -106,7 +110,10 @@ HWY_NOINLINE void MultiplyTiles(const GemmArgs& args, ptrdiff_t pixel, ptrdiff_t
     tile.Start(args, pixel);
     tile.AddSegments(args, pixel);
     tile.Finish(args.epilogue, args.fields,
-                {args.output + pixel * args.output_stride, args.output_stride, args.channels});
+                {args.output + pixel * args.output_stride,
+                 args.output_stride,
+                 args.channels,
+                 {args.samples.first + pixel * args.samples.step, args.samples.step}});
   }
 }
 
@@ -209,6 +216,7 @@ constinit const GemmKernels kGemmKernels = {
     .lanes = kLanes,
     .byte_form = kHasQuads ? Form::kQuads : Form::kPairs,
     .sets = {SetFor<Floats>(), SetFor<Pairs>(), SetFor<Quads>()},
+    .wide_pairs = SetFor<WidePairs>(),
     .write_columns = WriteColumns,
 };
 

@@ -99,6 +99,45 @@ void Pool(const PoolArgs& arguments) {
   });
 }
 
+void FindTaps(const TapArgs& arguments, const float* const* rows, std::byte* output) {
+  const TapArgs args = arguments;
+  WritePixels<float>(output, args.pixels, args.channels, [=](ptrdiff_t x) {
+    return [=](ptrdiff_t c) {
+      F32 largest = hn::Set(kF32, -__builtin_inff());
+      F32 found = hn::Zero(kF32);
+      F32 tap = hn::Zero(kF32);
+      for (int32_t y = 0; y < args.height; ++y) {
+        const float* pixel = rows[y] + x * args.width * args.channels + c;
+        DARTER_ROLLED
+        for (int32_t i = 0; i < args.width; ++i, pixel += args.channels) {
+          const F32 value = hn::LoadU(kF32, pixel);
+          found = hn::IfThenElse(hn::Gt(value, largest), tap, found);
+          largest = AtLeast(largest, value);
+          tap = hn::Add(tap, hn::Set(kF32, 1));
+        }
+      }
+      return hn::Add(found, hn::Set(kF32, args.margin));
+    };
+  });
+}
+
+void Unpool(const TapArgs& arguments, const float* values, const float* taps, int32_t row,
+            std::byte* output) {
+  const TapArgs args = arguments;
+  ptrdiff_t source = -args.channels;
+  int32_t column = args.width - 1;
+  WritePixels<float>(output, args.pixels * args.width, args.channels, [&](int32_t /*x*/) {
+    if (++column == args.width) {
+      column = 0;
+      source += args.channels;
+    }
+    return [=, tap = hn::Set(kI32, row * args.width + column)](ptrdiff_t c) {
+      const auto here = hn::Eq(hn::ConvertInRangeTo(kI32, hn::LoadU(kF32, taps + source + c)), tap);
+      return hn::IfThenElseZero(hn::RebindMask(kF32, here), hn::LoadU(kF32, values + source + c));
+    };
+  });
+}
+
 template <typename T>
 HWY_INLINE void BlendRows(const ResizeArgs& args, float one) {
   const F32 up = hn::Set(kF32, one - args.down);
@@ -197,6 +236,8 @@ constinit const SpatialKernels kSpatialKernels = {
     .max_pool = {Pool<float, true>, Pool<int8_t, true>, Pool<uint8_t, true>},
     .average_pool = {Pool<float, false>, Pool<int8_t, false>, Pool<uint8_t, false>},
     .resize_bilinear = {ResizeFloat32, ResizeInt8, ResizeUInt8},
+    .find_taps = FindTaps,
+    .unpool = Unpool,
     .copy = CopyPieces<kVectorBytes>,
 };
 

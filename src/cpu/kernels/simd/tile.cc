@@ -3,6 +3,91 @@
 #include "cpu/kernels/simd/rescale.h"
 
 namespace darter::cpu::DARTER_ISA {
+namespace {
+
+// The sums of one vector of channels, and where their results go.
+struct Column {
+  const int32_t* sums;
+  ptrdiff_t sums_stride;
+  int pixels;
+  const int32_t* fields;
+  TileOutput output;
+
+  template <typename D>
+  HWY_INLINE hn::Vec<D> Field(D d, int field) const {
+    return LoadBytes(d, fields + field * kLanes);
+  }
+
+  // Stores `result(sum, pixel)`, which is a vector of kLanes elements.
+  template <typename Result>
+  HWY_INLINE void Store(const Result& result) const {
+    for (int p = 0; p < pixels; ++p) {
+      const auto vector = result(hn::Load(kI32, sums + p * sums_stride), p);
+      hn::TFromV<decltype(vector)> elements[kLanes];
+      hn::StoreU(vector, hn::DFromV<decltype(vector)>(), elements);
+      std::byte* const pixel = output.first + p * output.stride;
+      if (output.channels >= kLanes) {
+        __builtin_memcpy(pixel, elements, sizeof(elements));
+      } else {
+        CopyShort(elements, output.channels * sizeof(elements[0]), pixel);
+      }
+    }
+  }
+
+  // The same for integers that still lack the zero point and the clamp.
+  template <typename Scaled>
+  HWY_INLINE void StoreIntegers(const Epilogue& epilogue, const Scaled& scaled) const {
+    const I32 zero_point = hn::Set(kI32, epilogue.zero_point);
+    const I32 low = hn::Set(kI32, static_cast<int32_t>(epilogue.low) - epilogue.zero_point);
+    const I32 high = hn::Set(kI32, static_cast<int32_t>(epilogue.high) - epilogue.zero_point);
+    const auto value = [&](I32 sum) {
+      return hn::Add(hn::Min(hn::Max(scaled(sum), low), high), zero_point);
+    };
+    constexpr hn::Rebind<int16_t, hn::ScalableTag<int32_t>> kShorts;
+    constexpr hn::Rebind<int8_t, hn::ScalableTag<int32_t>> kBytes;
+    if (epilogue.output_bytes == 2)
+      return Store([&](I32 sum, int) { return hn::DemoteTo(kShorts, value(sum)); });
+    const auto flip = hn::Set(kBytes, epilogue.flip);
+    Store([&](I32 sum, int) { return hn::Xor(hn::DemoteTo(kBytes, value(sum)), flip); });
+  }
+};
+
+HWY_INLINE void RescaleAny(const Column& column, const Epilogue& epilogue) {
+  column.StoreIntegers(epilogue, VectorMultiplier(column.Field(kI32, IntegerField::kMultiplier),
+                                                  column.Field(kI32, IntegerField::kLeft),
+                                                  column.Field(kI32, IntegerField::kRight)));
+}
+
+HWY_INLINE void RescaleWide(const Column& column, const Epilogue& epilogue) {
+  constexpr hn::ScalableTag<double> kF64;
+  const auto half = [&](auto sums, int which) {
+    const auto scaled = hn::MulAdd(sums, column.Field(kF64, WideField::kScale + which),
+                                   column.Field(kF64, WideField::kOffset + which));
+    return hn::DemoteTo(hn::Half<hn::ScalableTag<int32_t>>(), hn::Floor(scaled));
+  };
+  column.StoreIntegers(epilogue, [&](I32 sum) {
+    return hn::Combine(kI32, half(hn::PromoteUpperTo(kF64, sum), 1),
+                       half(hn::PromoteLowerTo(kF64, sum), 0));
+  });
+}
+
+HWY_INLINE void Dequantize(const Column& column, const Epilogue& epilogue) {
+  const I32 weight_sum = column.Field(kI32, DequantizeField::kWeightSum);
+  const F32 scale = column.Field(kF32, DequantizeField::kScale);
+  const F32 bias = column.Field(kF32, DequantizeField::kBias);
+  const F32 low = hn::Set(kF32, epilogue.low);
+  const F32 high = hn::Set(kF32, epilogue.high);
+  column.Store([&, samples = column.output.samples](I32 sum, int p) {
+    const Sample& sample = samples.first[p * samples.step];
+    const F32 centred =
+        hn::ConvertTo(kF32, hn::NegMulAdd(hn::Set(kI32, sample.zero_point), weight_sum, sum));
+    // Unfused, as in the reference: the next layer's quantization would magnify a last bit.
+    const F32 product = hn::Mul(centred, hn::Mul(hn::Set(kF32, sample.scale), scale));
+    return AtMost(AtLeast(hn::Add(product, bias), low), high);
+  });
+}
+
+}  // namespace
 
 void CopyTile(const std::byte* tile, int pixels, size_t tile_bytes, size_t bytes, std::byte* output,
               ptrdiff_t stride) {
@@ -10,24 +95,20 @@ void CopyTile(const std::byte* tile, int pixels, size_t tile_bytes, size_t bytes
 }
 
 void FinishAnySums(const int32_t* sums, int pixels, int vectors, const Epilogue& epilogue,
-                   const int32_t* fields, TileOutput output) {
-  const I32 zero_point = hn::Set(kI32, epilogue.zero_point);
-  const I32 low = hn::Set(kI32, epilogue.low_byte - epilogue.zero_point);
-  const I32 high = hn::Set(kI32, epilogue.high_byte - epilogue.zero_point);
-  constexpr hn::Rebind<int8_t, hn::ScalableTag<int32_t>> kBytes;
-  for (int v = 0; v < vectors && v * kLanes < output.channels; ++v) {
-    const auto field = [&](int which) { return Tile<I32, 1, 1>::Field(fields, v, which); };
-    const VectorMultiplier rescale(field(IntegerField::kMultiplier), field(IntegerField::kLeft),
-                                   field(IntegerField::kRight));
-    for (int p = 0; p < pixels; ++p) {
-      const I32 scaled = rescale(hn::Load(kI32, sums + (p * vectors + v) * kLanes));
-      const I32 value = hn::Add(hn::Min(hn::Max(scaled, low), high), zero_point);
-      int8_t bytes[kLanes];
-      hn::StoreU(hn::Xor(hn::DemoteTo(kBytes, value), hn::Set(kBytes, epilogue.flip)), kBytes,
-                 bytes);
-      CopyShort(bytes, Least(kLanes, output.channels - v * kLanes),
-                output.first + p * output.stride + v * kLanes);
+                   const int32_t* fields, const TileOutput& output) {
+  Column column{sums, ptrdiff_t{vectors} * kLanes, pixels, fields, output};
+  for (int v = 0; v < vectors && column.output.channels > 0; ++v) {
+    if (epilogue.kind == Epilogue::Kind::kRescaleAny) {
+      RescaleAny(column, epilogue);
+    } else if (epilogue.kind == Epilogue::Kind::kRescaleWide) {
+      RescaleWide(column, epilogue);
+    } else {
+      Dequantize(column, epilogue);
     }
+    column.sums += kLanes;
+    column.fields += kFieldWords<I32>;
+    column.output.first += kLanes * epilogue.output_bytes;
+    column.output.channels -= kLanes;
   }
 }
 

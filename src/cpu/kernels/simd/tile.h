@@ -11,13 +11,14 @@ struct TileOutput {
   std::byte* first;
   ptrdiff_t stride;
   int32_t channels;  // Those of the tile that exist.
+  Samples samples{};
 };
 
 // The rare endings are calls, so that each shape of tile does not carry a copy of them.
 void CopyTile(const std::byte* tile, int pixels, size_t tile_bytes, size_t bytes, std::byte* output,
               ptrdiff_t stride);
 void FinishAnySums(const int32_t* sums, int pixels, int vectors, const Epilogue& epilogue,
-                   const int32_t* fields, TileOutput output);
+                   const int32_t* fields, const TileOutput& output);
 
 template <typename Vector>
 inline constexpr int kFieldWords =
@@ -59,10 +60,12 @@ struct Tile {
 
   HWY_INLINE void Finish(const Epilogue& epilogue, const int32_t* fields, TileOutput output) {
     HWY_ALIGN std::byte spill[kPixels * kVectors * kVectorBytes];
-    if (!kFloat && epilogue.kind == Kind::kRescaleAny) [[unlikely]] {
+    // Integers that stay as they are come in whole vectors.
+    if (!kFloat && epilogue.kind == Kind::kNone) return StoreWords(output.first, output.stride);
+    if (!kFloat && epilogue.kind >= Kind::kRescaleAny) {
       StoreWords(spill, kVectors * kVectorBytes);
       return FinishAnySums(reinterpret_cast<const int32_t*>(spill), kPixels, kVectors, epilogue,
-                           fields, output);
+                           fields, TileOutput{output});
     }
     constexpr int kElementBytes = kFloat ? 4 : 1;
     constexpr int kPixelBytes = kVectors * kLanes * kElementBytes;
