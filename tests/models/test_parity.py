@@ -17,7 +17,8 @@ pytestmark = needs_folder
 
 TOLERANCE = 5e-5  # Of a float's magnitude plus its tensor's range.
 SUPPORTED = set(darter.supported_operators())
-UNSUPPORTED = [name for name in MODELS if operators(name) - SUPPORTED]
+TRAINABLE = "train_emg-gesture-ondevice_fp32"  # It infers without the operators that it lacks.
+UNSUPPORTED = [name for name in MODELS if operators(name) - SUPPORTED and name != TRAINABLE]
 MALFORMED = "litert_blockwise_quantized"  # An ADD of blockwise operands. It crashes upstream.
 RUNNABLE = [name for name in MODELS if name not in (*UNSUPPORTED, MALFORMED)]
 TWO_THREADS = replace(DEFAULT, name="the default backend on two threads", threads=2)
@@ -150,3 +151,14 @@ def test_a_refusal_names_every_missing_operator(name):
 def test_the_malformed_model_is_refused():
     for runtime in BACKENDS:
         assert "node 0 (ADD)" in runtime(_input_details, model_path(MALFORMED)).message
+
+
+def _train(open_model, path):
+    train = open_model(path).get_signature_runner("train")
+    train(**{key: np.zeros(d["shape"], d["dtype"]) for key, d in train.get_input_details().items()})
+
+
+def test_a_training_signature_names_its_missing_operators():
+    for runtime in BACKENDS:
+        message = runtime(_train, model_path(TRAINABLE)).message
+        assert {op for op in operators(TRAINABLE) - SUPPORTED if op not in message} == set()
