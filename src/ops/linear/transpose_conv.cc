@@ -32,6 +32,15 @@ Status PrepareFor(OpContext& node, const LinearOperands& operands, const Window&
   return node.SetShape(0, shape);
 }
 
+// The output may be a crop that is far smaller than the filter. Whole strides are added to such an
+// extent until the window is defined, which leaves the padding as upstream has it.
+Result<WindowAxis> BuiltinAxis(int32_t output, int32_t size, int32_t stride, Padding padding) {
+  if (padding == Padding::kValid && stride > 0) {
+    output += std::max((size - output) / stride - 1, 0) * stride;
+  }
+  return WindowAxis::For(output, size, stride, 1, padding);
+}
+
 Status PrepareBuiltin(OpContext& node) {
   const LinearOperands operands = BuiltinOperands(node);
   RETURN_IF_ERROR(RequireMatchingFilter(operands));
@@ -43,10 +52,8 @@ Status PrepareBuiltin(OpContext& node) {
           shape, operands.input.shape, filter);
   const auto options = node.options<TransposeConvOptions>();
   Window window;
-  ASSIGN_OR_RETURN(window.y,
-                   WindowAxis::For(shape[1], filter[1], options.stride_h, 1, options.padding));
-  ASSIGN_OR_RETURN(window.x,
-                   WindowAxis::For(shape[2], filter[2], options.stride_w, 1, options.padding));
+  ASSIGN_OR_RETURN(window.y, BuiltinAxis(shape[1], filter[1], options.stride_h, options.padding));
+  ASSIGN_OR_RETURN(window.x, BuiltinAxis(shape[2], filter[2], options.stride_w, options.padding));
   return PrepareFor(node, operands, window, shape,
                     {.activation = options.activation,
                      .sum_type = options.quantized_bias_type,

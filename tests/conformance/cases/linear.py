@@ -92,11 +92,14 @@ def transpose_conv(g, types):
     g.op("TRANSPOSE_CONV", [shape, w, x, optional_bias(g, x, w, units)], g.result(dtype), **options)
 
 
-@case(dtype=["float32", "qint8"], seeds=1)
-def transpose_conv_to_fewer_channels(g, dtype):
-    x, w = g.input(dtype, [1, 2, 5, 4]), g.weights(dtype, [6, 1, 3, 4], axis=0, depth=12)
-    operands = [g.const("int32", data=[1, 1, 3, 2]), w, x, g.bias(x, w, 6)]
-    g.op("TRANSPOSE_CONV", operands, g.result(dtype), stride_w=2, stride_h=1)
+@case(dtype=["float32", "qint8"], seeds=8)
+def transpose_conv_to_any_shape(g, dtype):
+    size = g.ints(2, 1, 9)
+    x = g.input(dtype, [1, *g.ints(2, 1, 5), 4])
+    w = g.weights(dtype, [6, *size, 4], axis=0, depth=12)
+    operands = [g.const("int32", data=[1, *g.ints(3, 1, 6)]), w, x, g.bias(x, w, 6)]
+    options, _ = window(g, size, dilated=False)
+    g.op("TRANSPOSE_CONV", operands, g.result(dtype), **options)
 
 
 @case(op=["CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED"])
