@@ -38,7 +38,7 @@ target_include_directories(darter_internal PUBLIC include src)
 target_include_directories(darter_internal SYSTEM PUBLIC
   $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(darter_internal PUBLIC Threads::Threads fmt::fmt-header-only)
-darter_add_layers(base ops format plan exec graph stage runtime)
+darter_add_layers(base ops format plan exec graph stage runtime abi)
 include(cmake/cpu.cmake)
 
 add_library(darter SHARED cmake/exports.map)
