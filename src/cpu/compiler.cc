@@ -39,10 +39,17 @@ Compiler::~Compiler() = default;
 
 std::string_view Compiler::isa() const { return Name(target_->isa); }
 
+size_t Compiler::scratch_bytes() const {
+  size_t bytes = 0;
+  for (const Buffer& buffer : target_->scratch) bytes += buffer.size();
+  return bytes;
+}
+
 Result<std::vector<Step>> Compiler::Compile(Stage& stage) {
   RETURN_IF_ERROR(FoldFloat16(stage));
   RETURN_IF_ERROR(ConvolveBeforeResizing(stage));
   ASSIGN_OR_RETURN(std::vector<Lowered> work, Lowering::Lower(stage, *target_));
+  target_->weights->Trim();
   const std::vector<size_t> last_readers = LastReaders(stage, work);
 
   std::vector<Step> steps;
@@ -63,7 +70,8 @@ Result<std::vector<Step>> Compiler::Compile(Stage& stage) {
     auto first = std::make_move_iterator(layers.begin());
     for (const ChainChoice& chain : Partition(layers, escapes, target_->pool.threads())) {
       const auto last = first + static_cast<ptrdiff_t>(chain.length);
-      steps.push_back(ChainStep(stage, {first, last}, chain.split, target_->pool));
+      ASSIGN_OR_RETURN(steps.emplace_back(),
+                       ChainStep(stage, {first, last}, chain.split, *target_));
       first = last;
     }
   }

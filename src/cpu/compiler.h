@@ -24,6 +24,7 @@ class Compiler {
   ~Compiler();
 
   std::string_view isa() const;
+  size_t scratch_bytes() const;  // Held outside the arena.
 
   // May rewrite the stage's nodes and add values. The ids of existing values stay.
   Result<std::vector<Step>> Compile(Stage& stage);

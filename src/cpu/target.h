@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "cpu/isa.h"
 #include "cpu/thread_pool.h"
 #include "cpu/weight_cache.h"
+#include "stage/buffer.h"
 
 namespace darter::cpu {
 
@@ -13,6 +15,8 @@ struct Target {
   Isa isa;
   ThreadPool pool;
   std::shared_ptr<WeightCache> weights;
+  // Of chains, by task. In the arena it would move between the cores' caches at every step.
+  std::vector<Buffer> scratch{};
 };
 
 }  // namespace darter::cpu

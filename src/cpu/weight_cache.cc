@@ -2,6 +2,7 @@
 
 #include "base/check.h"
 #include "cpu/compiler.h"
+#include "stage/buffer.h"
 
 namespace darter::cpu {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 constexpr size_t kMargin = 64;
 
 struct OwnedWeights : PackedWeights {
-  std::unique_ptr<void, decltype(&std::free)> memory{nullptr, std::free};
+  Buffer memory;  // For those that do not stay.
 };
 
 }  // namespace
@@ -22,15 +23,25 @@ Result<WeightCache::Shared> WeightCache::Get(const Key& key, size_t bytes,
   if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
 
   auto weights = std::make_shared<OwnedWeights>();
-  weights->memory.reset(std::aligned_alloc(kMargin, (bytes / kMargin + 3) * kMargin));
-  if (weights->memory == nullptr) {
+  const bool stays = key.front() >= 0;
+  const size_t size = AlignedSize(bytes) + 2 * kMargin;
+  if (!stays) {
+    ASSIGN_OR_RETURN(weights->memory, Buffer::Uninitialized(size));
+  }
+  std::byte* const memory = stays ? pages_.Allocate(size) : weights->memory.data();
+  if (memory == nullptr) {
     return Fail(StatusCode::kOutOfMemory, "no memory for {} bytes of packed weights", bytes);
   }
-  weights->data = static_cast<std::byte*>(weights->memory.get()) + kMargin;
+  weights->data = memory + kMargin;
   weights->bytes = bytes;
   pack(*weights);
-  if (key.front() >= 0) entries_.emplace(key, weights);
+  if (stays) entries_.emplace(key, weights);
   return Shared(std::move(weights));
+}
+
+void WeightCache::Trim() {
+  const std::scoped_lock lock(mutex_);
+  pages_.Trim();
 }
 
 }  // namespace darter::cpu

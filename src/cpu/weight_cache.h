@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "cpu/weight_pages.h"
 #include "darter/status.h"
 
 namespace darter::cpu {
@@ -41,8 +42,12 @@ class WeightCache {
   // If `key` is new, calls `pack` to fill `bytes` of uninitialized memory.
   Result<Shared> Get(const Key& key, size_t bytes, const std::function<void(PackedWeights&)>& pack);
 
+  // After a run of calls to Get.
+  void Trim();
+
  private:
   std::mutex mutex_;
+  WeightPages pages_;
   std::map<Key, Shared> entries_;
 };
 

@@ -114,6 +114,9 @@ std::string_view Interpreter::isa() const {
   return impl_->compiler == nullptr ? "reference" : impl_->compiler->isa();
 }
 
-size_t Interpreter::arena_bytes() const { return impl_->arena.size() + impl_->pool.bytes(); }
+size_t Interpreter::arena_bytes() const {
+  return impl_->arena.size() + impl_->pool.bytes() +
+         (impl_->compiler == nullptr ? 0 : impl_->compiler->scratch_bytes());
+}
 
 }  // namespace darter

@@ -1,11 +1,22 @@
 #include "stage/buffer.h"
 
+#include <sys/mman.h>
+
 #include "base/check.h"
 
 namespace darter {
 
+void PreferHugePages([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  madvise(memory, bytes / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
+#endif
+}
+
 Result<Buffer> Buffer::Uninitialized(size_t bytes) {
-  return Adopt(std::malloc(bytes + kAlignment), bytes);
+  if (bytes < kHugePageBytes) return Adopt(std::malloc(bytes + kAlignment), bytes);
+  void* memory = nullptr;
+  if (posix_memalign(&memory, kHugePageBytes, bytes) == 0) PreferHugePages(memory, bytes);
+  return Adopt(memory, bytes);
 }
 
 Result<Buffer> Buffer::Zeroed(size_t bytes) {

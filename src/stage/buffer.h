@@ -14,6 +14,11 @@ constexpr size_t AlignedSize(size_t bytes) {
   return (bytes + kAlignment - 1) / kAlignment * kAlignment;
 }
 
+inline constexpr size_t kHugePageBytes = 2 << 20;
+
+// A hint, for memory that starts at a huge page and will be used up to some point.
+void PreferHugePages(void* memory, size_t bytes);
+
 // Aligned heap memory. The pages of a large one cost nothing until they are written.
 class Buffer {
  public:

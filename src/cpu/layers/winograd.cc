@@ -165,6 +165,7 @@ bool Suits(const Convolution& convolution, Form byte_form) {
   };
   if (!plain(convolution.window.y) || !plain(convolution.window.x) || convolution.transposed ||
       convolution.groups != 1 || convolution.filter.channels < 8 ||
+      convolution.output.channels < 8 ||
       (convolution.has_residual() &&
        convolution.residual.channels != convolution.output.channels)) {
     return false;

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/check.h"
 #include "cpu/integer_math.h"
 
 namespace darter::cpu {
@@ -29,23 +30,28 @@ struct alignas(128) Task {
 // Buffer i is the output of layer i; the chain's inputs follow.
 class Chain final : public Kernel {
  public:
-  Chain(const Stage& stage, std::vector<LayerPtr> layers, Split split, ThreadPool& pool)
+  Chain(const Stage& stage, std::vector<LayerPtr> layers, Split split, Target& target)
       : layers_(std::move(layers)),
         split_(split),
-        pool_(pool),
+        target_(target),
         capacities_(layers_.size(), 1),
         most_rows_(layers_.size(), 0),
         tasks_(split.tasks) {
     Connect(stage);
     for (int i = 0; i < split.tasks; ++i) PlanTask(i);
     PlaceRings();
-    pool.Reserve(split.tasks);
   }
 
-  size_t scratch_bytes() const { return task_bytes_ * tasks_.size(); }
+  Status Reserve() {
+    target_.pool.Reserve(split_.tasks);
+    target_.scratch.resize(std::max(target_.scratch.size(), tasks_.size()));
+    for (size_t i = 0; i < tasks_.size(); ++i)
+      RETURN_IF_ERROR(target_.scratch[i].Reserve(task_bytes_));
+    return {};
+  }
 
-  Status Run(std::byte* scratch) override {
-    pool_.Run(split_.tasks, [this, scratch](int i) { RunTask(i, scratch + i * task_bytes_); });
+  Status Run(std::byte* /*scratch*/) override {
+    target_.pool.Run(split_.tasks, [this](int i) { RunTask(i, target_.scratch[i].data()); });
     return {};
   }
 
@@ -176,7 +182,7 @@ class Chain final : public Kernel {
 
   std::vector<LayerPtr> layers_;
   Split split_;
-  ThreadPool& pool_;
+  Target& target_;
   std::vector<std::vector<int32_t>> operands_;
   std::vector<Whole> wholes_;  // The output, then the inputs.
   std::vector<int32_t> capacities_;
@@ -193,7 +199,8 @@ void AddOnce(std::vector<T>& list, T item) {
 
 }  // namespace
 
-Step ChainStep(const Stage& stage, std::vector<LayerPtr> layers, Split split, ThreadPool& pool) {
+Result<Step> ChainStep(const Stage& stage, std::vector<LayerPtr> layers, Split split,
+                       Target& target) {
   Step step{.writes = {layers.back()->output.value}};
   for (const LayerPtr& layer : layers) {
     if (!layer->label.empty()) step.label += (step.label.empty() ? "" : " > ") + layer->label;
@@ -206,8 +213,8 @@ Step ChainStep(const Stage& stage, std::vector<LayerPtr> layers, Split split, Th
   std::ranges::sort(step.model_nodes);
   if (step.label.empty()) step.label = "copy";
 
-  auto chain = std::make_unique<Chain>(stage, std::move(layers), split, pool);
-  step.scratch_bytes = chain->scratch_bytes();
+  auto chain = std::make_unique<Chain>(stage, std::move(layers), split, target);
+  RETURN_IF_ERROR(chain->Reserve());
   step.kernel = std::move(chain);
   return step;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cpu/schedule/layer.h"
-#include "cpu/thread_pool.h"
+#include "cpu/target.h"
 #include "stage/step.h"
 
 namespace darter::cpu {
@@ -19,6 +19,7 @@ struct Split {
 };
 
 // One step that runs `layers`. Only the last one's output may be read outside them.
-Step ChainStep(const Stage& stage, std::vector<LayerPtr> layers, Split split, ThreadPool& pool);
+Result<Step> ChainStep(const Stage& stage, std::vector<LayerPtr> layers, Split split,
+                       Target& target);
 
 }  // namespace darter::cpu
