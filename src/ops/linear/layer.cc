@@ -17,15 +17,6 @@ const float* Layer::Widen(std::span<const Float16> sample) {
 }
 
 template <typename Value>
-void Layer::StoreFloats(int64_t channel, int64_t count, const Value& value) {
-  float* output = static_cast<float*>(operands_.output.data) + written_;
-  const Bounds<float> bounds = arithmetic_.float_bounds;
-  for (int64_t i = 0; i < count; ++i) {
-    output[i] = bounds.Clamp(value(i) + BiasAt<float>(operands_.bias, channel + i));
-  }
-}
-
-template <typename Value>
 void Layer::StoreIntegers(int64_t count, const Value& value) {
   const Bounds<int32_t> bounds = arithmetic_.bounds;
   const int64_t zero_point = arithmetic_.output_zero_point;
@@ -41,18 +32,24 @@ void Layer::StoreIntegers(int64_t count, const Value& value) {
   }
 }
 
-void Layer::Store(int64_t channel, std::span<const float> sums) {
-  if (arithmetic_.scheme != Scheme::kFloat16) {
-    StoreFloats(channel, std::ssize(sums), [&](int64_t i) { return sums[i]; });
-    return;
-  }
+void Layer::Start(int64_t channel, std::span<float> sums) const {
   const Tensor* bias = operands_.bias;
   const bool half_bias = bias != nullptr && bias->type == DType::kFloat16;
-  Float16* output = static_cast<Float16*>(operands_.output.data) + written_;
-  for (int64_t i = 0; i < std::ssize(sums); ++i) {
-    const float term = half_bias ? static_cast<float>(bias->flat<Float16>()[channel + i])
-                                 : BiasAt<float>(bias, channel + i);
-    output[i] = Float16(arithmetic_.float_bounds.Clamp(sums[i] + term));
+  for (float& sum : sums) {
+    sum = half_bias ? static_cast<float>(bias->flat<Float16>()[channel])
+                    : BiasAt<float>(bias, channel);
+    ++channel;
+  }
+}
+
+void Layer::Store(int64_t /*channel*/, std::span<const float> sums) {
+  const auto store = [&]<typename T>(T* output) {
+    for (const float sum : sums) *output++ = T(arithmetic_.float_bounds.Clamp(sum));
+  };
+  if (arithmetic_.scheme == Scheme::kFloat16) {
+    store(static_cast<Float16*>(operands_.output.data) + written_);
+  } else {
+    store(static_cast<float*>(operands_.output.data) + written_);
   }
 }
 
@@ -61,10 +58,13 @@ void Layer::Store(int64_t channel, std::span<const uint32_t> sums) {
     CopyBytes(static_cast<int32_t*>(operands_.output.data) + written_, sums.data(),
               sums.size_bytes());
   } else if (arithmetic_.scheme == Scheme::kDynamicRange) {
-    StoreFloats(channel, std::ssize(sums), [&](int64_t i) {
-      const float scale = sample_scale_ * operands_.weights.quantization.scale(channel + i);
-      return static_cast<float>(static_cast<int32_t>(sums[i])) * scale;
-    });
+    float* output = static_cast<float*>(operands_.output.data) + written_;
+    for (const uint32_t sum : sums) {
+      const float scale = sample_scale_ * operands_.weights.quantization.scale(channel);
+      const float product = static_cast<float>(static_cast<int32_t>(sum)) * scale;
+      *output++ =
+          arithmetic_.float_bounds.Clamp(product + BiasAt<float>(operands_.bias, channel++));
+    }
   } else {
     StoreIntegers(std::ssize(sums), [&](int64_t i) {
       const uint32_t total = sums[i] + BiasAt<uint32_t>(operands_.bias, channel + i);

@@ -86,14 +86,19 @@ class Layer {
   }
 
   // Writes the next outputs, which are `channels` of one position. A few channels at a time,
-  // add(first_channel, sums) adds their products to sums that start at zero.
+  // add(first_channel, sums) adds their products to sums that start at zero or, as in the
+  // fast kernels, at a float bias.
   template <typename Sum, typename Add>
   void Emit(Interval channels, const Add& add) {
     constexpr int32_t kBlock = 64;
     Sum block[kBlock];
     while (channels.size() > 0) {
       const std::span<Sum> sums(block, std::min(kBlock, channels.size()));
-      std::fill(sums.begin(), sums.end(), Sum{0});
+      if constexpr (std::is_same_v<Sum, float>) {
+        Start(channels.begin, sums);
+      } else {
+        std::fill(sums.begin(), sums.end(), Sum{0});
+      }
       add(int64_t{channels.begin}, sums);
       Store(channels.begin, sums);
       channels.begin += static_cast<int32_t>(sums.size());
@@ -106,11 +111,11 @@ class Layer {
 
  private:
   const float* Widen(std::span<const Float16> sample);
+  void Start(int64_t channel, std::span<float> sums) const;
   void Store(int64_t channel, std::span<const float> sums);
   void Store(int64_t channel, std::span<const uint32_t> sums);
   void Store(int64_t channel, std::span<const int64_t> sums);
-  template <typename Value>
-  void StoreFloats(int64_t channel, int64_t count, const Value& value);
+
   template <typename Value>
   void StoreIntegers(int64_t count, const Value& value);
 
