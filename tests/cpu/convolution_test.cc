@@ -187,6 +187,31 @@ TEST_P(Convolutions, Transposed) {
   });
 }
 
+TEST_P(Convolutions, AlongAColumn) {
+  ForSeeds(30, [](Trial& t) {
+    const int32_t channels = Channels(t);
+    const int32_t input = t.Input(GetParam().activations, {t.Int(1, 2), t.Int(1, 90), 1, channels});
+    const int32_t taps = t.Int(1, 9);
+    const bool dense = t.Chance();
+    const Shape shape = {dense ? Channels(t) : 1, taps, 1, channels};
+    const auto [filter, bias] =
+        AddWeights(t, GetParam(), input, shape, dense ? 0 : 3, dense ? taps * channels : taps);
+    const int32_t stride = t.Int(1, 2);
+    const int32_t dilation = t.Int(1, 3);
+    const Options options = dense ? Options(Conv2DOptions{.stride_w = stride,
+                                                          .stride_h = stride,
+                                                          .dilation_w = dilation,
+                                                          .dilation_h = dilation})
+                                  : DepthwiseConv2DOptions{.stride_w = stride,
+                                                           .stride_h = stride,
+                                                           .depth_multiplier = 1,
+                                                           .dilation_h = dilation};
+    const OpCode code = dense ? OpCode::kConv2D : OpCode::kDepthwiseConv2D;
+    t.ExpectAgreement(
+        t.Apply(code, {input, filter, bias}, t.Result(GetParam().activations), options), code);
+  });
+}
+
 TEST_P(Convolutions, FullyConnected) {
   ForSeeds(40, [](Trial& t) {
     const int32_t depth = t.Int(1, 300);
@@ -244,12 +269,14 @@ TEST(CpuEpilogue, AddsAResidualAndActivates) {
     const int32_t filtered =
         Conv(t, kFloat, input, channels, outputs, t.OneOf({1, 1, 3}), Activation::kNone);
     const int32_t sum = t.graph.Apply(OpCode::kAdd, {residual, filtered});
-    const OpCode code =
-        t.OneOf({OpCode::kRelu, OpCode::kRelu6, OpCode::kHardSwish, OpCode::kPrelu});
+    const OpCode code = t.OneOf(
+        {OpCode::kRelu, OpCode::kRelu6, OpCode::kHardSwish, OpCode::kPrelu, OpCode::kLeakyRelu});
     std::vector<int32_t> operands = {sum};
     if (code == OpCode::kPrelu)
       operands.push_back(t.Constant(DType::kFloat32, {1, 1, t.OneOf({1, outputs})}));
-    t.ExpectAgreement(t.graph.Apply(code, operands), OpCode::kAdd);
+    const Options options =
+        code == OpCode::kLeakyRelu ? LeakyReluOptions{t.Real(-2, 2)} : Options();
+    t.ExpectAgreement(t.graph.Apply(code, operands, options), OpCode::kAdd);
   });
 }
 

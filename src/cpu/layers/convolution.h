@@ -56,7 +56,7 @@ struct Convolution {
   // Float only. The residual may have fewer channels than the output; the rest are zero.
   Image residual{};
   Epilogue::Kind activation = Epilogue::Kind::kClamp;  // To arithmetic.float_bounds.
-  const Tensor* slopes = nullptr;                      // For kPRelu: one, or one per channel.
+  std::vector<float> slopes{};                         // For kPRelu: one, or one per channel.
 
   Image samples{};  // Under dynamic range, a Sample for each image or, in a product, each pixel.
 

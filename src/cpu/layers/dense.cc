@@ -123,7 +123,8 @@ class DenseLayer final : public Layer {
         .encoding = Encoding::For(form_, convolution.type, convolution.arithmetic.input_zero_point),
         .margins = {y_.MarginBefore(), y_.MarginAfter(in.height, out.height), x_.MarginBefore(),
                     x_.MarginAfter(in.width, out.width)}};
-    const bool as_it_is = in.element_bytes > 1 && request.margins == Margins{};
+    const bool as_it_is = in.element_bytes == ElementBytes(form_) && request.encoding.flip == 0 &&
+                          request.margins == Margins{};
     const Image operand = !as_it_is ? EmitOperand(lowering, in, request)
                           : integer ? lowering.WithSlack(in)
                                     : in;

@@ -21,7 +21,7 @@ int FieldCount(const Convolution& convolution) {
 
 int32_t FloatWord(const Tensor* tensor, int32_t channel) {
   if (tensor == nullptr) return 0;
-  return std::bit_cast<int32_t>(tensor->flat<float>()[tensor->bytes > 4 ? channel : 0]);
+  return std::bit_cast<int32_t>(tensor->flat<float>()[channel]);
 }
 
 int64_t IntegerBias(const Convolution& convolution, int32_t channel) {
@@ -119,9 +119,12 @@ int32_t& EndingWriter::Field(int32_t column, int field) const {
 
 Epilogue EndingWriter::WriteFloats(int32_t first_column, int32_t columns) const {
   const Convolution& convolution = *convolution_;
+  const std::vector<float>& slopes = convolution.slopes;
   for (int32_t i = 0; i < columns; ++i) {
     Field(i, FloatField::kBias) = FloatWord(convolution.bias, Channel(first_column + i));
-    Field(i, FloatField::kSlope) = FloatWord(convolution.slopes, Channel(first_column + i));
+    if (slopes.empty()) continue;
+    Field(i, FloatField::kSlope) =
+        std::bit_cast<int32_t>(slopes[Channel(first_column + i) % slopes.size()]);
   }
   const auto [low, high] = convolution.arithmetic.float_bounds;
   Kind kind = convolution.activation;

@@ -2,6 +2,8 @@
 
 #include <limits>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "cpu/layers/convolution.h"
 #include "cpu/layers/rules.h"
@@ -187,7 +189,7 @@ std::optional<Convolution> RecognizeWithActivation(const Lowering& lowering,
                                                    const StageNode& node) {
   Kind kind = Kind::kClamp;
   ops::Bounds<float> bounds{0, kInfinity};
-  const Tensor* slopes = nullptr;
+  std::vector<float> slopes;
   switch (node.op->code) {
     case OpCode::kRelu:
       break;
@@ -197,14 +199,19 @@ std::optional<Convolution> RecognizeWithActivation(const Lowering& lowering,
     case OpCode::kHardSwish:
       kind = Kind::kHardSwish;
       break;
-    case OpCode::kPrelu:
+    case OpCode::kLeakyRelu:
       kind = Kind::kPRelu;
-      slopes = lowering.Constant(node.inputs[1]);
-      if (slopes == nullptr ||
-          (slopes->elements() > 1 && slopes->elements() != slopes->shape.back())) {
-        return {};
-      }
+      slopes = {node.options.as<LeakyReluOptions>().alpha};
       break;
+    case OpCode::kPrelu: {
+      const Tensor* alpha = lowering.Constant(node.inputs[1]);
+      if (alpha == nullptr || alpha->type != DType::kFloat32 ||
+          (alpha->elements() > 1 && alpha->elements() != alpha->shape.back()))
+        return {};
+      kind = Kind::kPRelu;
+      slopes.assign(alpha->flat<float>().begin(), alpha->flat<float>().end());
+      break;
+    }
     default:
       return RecognizeWithResidual(lowering, node);
   }
@@ -212,9 +219,22 @@ std::optional<Convolution> RecognizeWithActivation(const Lowering& lowering,
   if (!convolution) return {};
   convolution->activation = kind;
   convolution->arithmetic.float_bounds = bounds;
-  convolution->slopes = slopes;
+  convolution->slopes = std::move(slopes);
   Absorb(*convolution, node);
   return convolution;
+}
+
+// Kernels work along rows, so a sequence that is stored as a column is better seen as a row.
+void LayColumnFlat(Convolution& convolution) {
+  auto& [y, x] = convolution.window;
+  const bool is_column = convolution.input.width == 1 && convolution.output.width == 1 &&
+                         x.size == 1 && x.pad_before == 0;
+  if (!is_column || (y.size == 1 && y.stride == 1 && y.pad_before == 0 && !convolution.depthwise()))
+    return;
+  std::swap(y, x);
+  for (Image* image : {&convolution.input, &convolution.output, &convolution.residual}) {
+    std::swap(image->height, image->width);
+  }
 }
 
 // Padding is written out, so a window far larger than its image would waste memory.
@@ -230,6 +250,7 @@ Result<bool> LowerLinear(Lowering& lowering, const StageNode& node) {
       !HasModestPadding(convolution->window.x, convolution->input.width)) {
     return false;
   }
+  LayColumnFlat(*convolution);
   if (convolution->arithmetic.scheme == ops::Scheme::kDynamicRange)
     EmitSampling(lowering, *convolution);
   if (convolution->depthwise()) return EmitDepthwise(lowering, *convolution);
