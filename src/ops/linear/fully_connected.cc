@@ -91,12 +91,13 @@ void MultiplyBlockScaled(const FullyConnectedParams& params, const BlockQuantiza
   int64_t block = 0;
   layer.Emit<float>({0, params.units}, [&](int64_t /*unit*/, std::span<float> sums) {
     for (float& sum : sums) {
+      float total = 0;
       for (int64_t at = 0; at < params.depth; at += blocks.block_size, ++block) {
         uint32_t dot = 0;
         products.AddDots(at, block * blocks.block_size, 0, blocks.block_size, {&dot, 1});
-        sum += static_cast<float>(static_cast<int32_t>(dot)) * BlockScale(blocks, block);
+        total += static_cast<float>(static_cast<int32_t>(dot)) * BlockScale(blocks, block);
       }
-      sum *= layer.sample_scale();
+      sum += total * layer.sample_scale();
     }
   });
 }
