@@ -32,9 +32,22 @@ std::vector<bool> FindLiveNodes(const Program& program) {
   return live;
 }
 
+// A loop that writes row i of a tensor joins two slices and that row. The slices have new shapes in
+// every iteration but the result does not, so a stage that starts after it is compiled once.
+bool JoinsDynamicSlices(const Program& program, const ProgramNode& node) {
+  return node.op->code == OpCode::kConcatenation &&
+         std::ranges::any_of(node.inputs, [&](SlotId input) {
+           if (input == kOmitted || program.tensors[input].producer < 0) return false;
+           const ProgramNode& source = program.nodes[program.tensors[input].producer];
+           return source.mode == Mode::kDynamic &&
+                  (source.op->code == OpCode::kSlice || source.op->code == OpCode::kStridedSlice);
+         });
+}
+
 Mode ModeOf(const Program& program, const ProgramNode& node) {
   bool foldable = !HasSideEffects(*node.op);
-  bool dynamic = node.op->traits.contains(OpTrait::kSizedInEval);
+  bool dynamic =
+      node.op->traits.contains(OpTrait::kSizedInEval) || JoinsDynamicSlices(program, node);
   for (int i = 0; i < std::ssize(node.inputs); ++i) {
     if (!node.reads(i) || program.tensors[node.inputs[i]].is_known()) continue;
     foldable = false;

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <numeric>
 #include <thread>
 
 #include "darter/packed_views.h"
@@ -142,6 +143,22 @@ TEST_P(Running, WhatFollowsADynamicNodeIsCompiledOncePerShape) {
     EXPECT_EQ(Run(interpreter.main(), {Vector({3}), Vector({2})})[0], Vector({6, 9, 9, 1}));
   }
   EXPECT_EQ(prepares, 3);
+}
+
+TEST_P(Running, ALoopThatSplicesRowsIsCompiledOnce) {
+  const Ids results = While(main_, main_.Inputs(2), 29, [](Net& n, const Ids& v) {
+    const int32_t next = n.Plus(v[0], 1);
+    const int32_t before = n.Apply(OpCode::kSlice, {v[1], n.Const(0), v[0]});
+    const int32_t after = n.Apply(OpCode::kSlice, {v[1], next, n.Const(-1)});
+    return Ids{next, n.Custom("copy", {n.Apply(OpCode::kConcatenation, {before, v[0], after})})};
+  });
+  main_.Output(results[1]);
+  Array expected = Filled(30, 0);
+  std::iota(expected.values.begin(), expected.values.end(), 0);
+  prepares = 0;
+  EXPECT_EQ(Run(Create({.operators = {&kCopy}}).main(), {Vector({0}), Filled(30, -1)})[0],
+            expected);
+  EXPECT_EQ(prepares, 1);
 }
 
 TEST_P(Running, EmptyAndPassedThroughTensors) {
