@@ -14,9 +14,13 @@ namespace {
 
 using Kind = ProgramTensor::Kind;
 
-// Shared decompositions can nest into exponentially many nodes. Past this many nodes and tensors,
-// composites are called instead.
-constexpr size_t kMaxInlinedSize = size_t{1} << 18;
+size_t SizeOf(const Subgraph& subgraph) {
+  return 1 + subgraph.nodes.size() + subgraph.tensors.size();
+}
+
+// Shared decompositions can nest into exponentially many nodes. Past this size, composites are
+// called instead.
+size_t MaxInlinedSize(const Subgraph& into) { return 1024 + 64 * SizeOf(into); }
 
 // Lists the tensors and nodes of a subgraph and of the composites in it.
 class Flattener {
@@ -125,15 +129,15 @@ class Flattener {
   }
 
   // What is not inlined is left to the operator, which reports any mismatch.
-  bool CanInline(const ProgramNode& node) {
+  bool CanInline(const ProgramNode& node) const {
     if (node.op->code != OpCode::kStablehloComposite || resolver_.IsUsers(node.op)) return false;
     const Subgraph& body = subgraph(Decomposition(node));
     const auto fits = [&](SlotId outer, int32_t inner) {
       return outer != kOmitted && !info(outer).is_variable && !body.tensors[inner].is_variable &&
              info(outer).tensor.type == body.tensors[inner].tensor.type;
     };
-    inlined_size_ += 1 + body.nodes.size() + body.tensors.size();
-    return inlined_size_ <= kMaxInlinedSize && std::ranges::equal(node.inputs, body.inputs, fits) &&
+    return inlined_size_ + SizeOf(body) <= MaxInlinedSize(program_.source()) &&
+           std::ranges::equal(node.inputs, body.inputs, fits) &&
            std::ranges::equal(node.outputs, body.outputs, fits);
   }
 
@@ -141,6 +145,7 @@ class Flattener {
   Status Inline(const ProgramNode& call) {
     const int32_t owner = Decomposition(call);
     const Subgraph& body = subgraph(owner);
+    inlined_size_ += SizeOf(body);
     std::vector<SlotId> slots(body.tensors.size(), kOmitted);
     const auto unify = [&](std::span<const SlotId> outer, std::span<const int32_t> inner) {
       for (size_t i = 0; i < inner.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -21,6 +22,19 @@ std::string NameOf(const Node& node) {
   if (node.code == OpCode::kCustom) return std::string(node.custom_name) + " (custom)";
   if (!Name(node.code).empty()) return std::string(Name(node.code));
   return "builtin code " + std::to_string(static_cast<int32_t>(node.code));
+}
+
+bool Runs(const Resolver& resolver, const Graph& graph, int32_t subgraph,
+          std::span<std::optional<bool>> known) {
+  if (!known[subgraph]) {
+    known[subgraph] = std::ranges::all_of(graph.subgraphs[subgraph].nodes, [&](const Node& node) {
+      return resolver.Find(node) != &kMissing &&
+             std::ranges::all_of(CalledSubgraphs(node), [&](int32_t callee) {
+               return Runs(resolver, graph, callee, known);
+             });
+    });
+  }
+  return *known[subgraph];
 }
 
 }  // namespace
@@ -59,12 +73,14 @@ Status Resolver::Check(const Graph& graph, std::vector<int32_t> roots) const {
 }
 
 Status Resolver::CheckAnyRuns(const Graph& graph) const {
-  std::set<int32_t> entries = {0};
-  for (const Signature& signature : graph.signatures) entries.insert(signature.subgraph);
-  if (std::ranges::any_of(entries, [&](int32_t entry) { return Check(graph, {entry}).ok(); })) {
+  std::vector<int32_t> entries = {0};
+  for (const Signature& signature : graph.signatures) entries.push_back(signature.subgraph);
+  std::vector<std::optional<bool>> known(graph.subgraphs.size());
+  if (std::ranges::any_of(entries,
+                          [&](int32_t entry) { return Runs(*this, graph, entry, known); })) {
     return {};
   }
-  return Check(graph, {entries.begin(), entries.end()});
+  return Check(graph, std::move(entries));
 }
 
 }  // namespace darter

@@ -370,10 +370,7 @@ TEST_P(Calls, CompositesThatWouldInlineWithoutBoundAreCalled) {
                   StablehloCompositeOptions{.decomposition_subgraph = body});
   };
   for (int depth = 0; depth < 10; ++depth) {
-    body = Function(1, [&](Net& n, const Ids& v) {
-      for (int unused = 0; unused < 300; ++unused) n.Value(DType::kInt32);
-      return call(n, call(n, v));
-    });
+    body = Function(1, [&](Net& n, const Ids& v) { return call(n, call(n, v)); });
   }
   main_.Outputs(call(main_, main_.Inputs(1)));
   Interpreter interpreter = Create();
