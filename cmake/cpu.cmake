@@ -29,7 +29,8 @@ target_sources(darter_internal PRIVATE ${cpu_sources})
 
 set(built_isas "")
 foreach(isa IN LISTS isas)
-  if(NOT isa IN_LIST all_isas)
+  # Any processor can test the portable level.
+  if(NOT isa IN_LIST all_isas AND NOT isa STREQUAL portable)
     message(FATAL_ERROR "DARTER_ISAS has ${isa}, but the levels of this processor are ${all_isas}")
   endif()
   string(APPEND built_isas " X(${isa}, argument)")

@@ -28,7 +28,7 @@ HWY_NOINLINE void FilterTiles(const DepthwiseArgs& args) {
         Vector taps[kTaps];
         DARTER_UNROLL
         for (Vector& tap : taps) {
-          tap = LoadBytes(Arithmetic::kTag, weights);
+          tap = AsOperand<Arithmetic>(LoadBytes(Arithmetic::kTag, weights));
           weights += kVectorBytes;
         }
         const std::byte* input = args.segments[segment] + first_column * stride + channel * 4;
@@ -39,7 +39,7 @@ HWY_NOINLINE void FilterTiles(const DepthwiseArgs& args) {
             continue;
           if (kFloat && column > kColumns - kTaps && columns_left <= column) [[unlikely]]
             continue;
-          const Vector activations = LoadBytes(Arithmetic::kTag, input);
+          const Vector activations = AsOperand<Arithmetic>(LoadBytes(Arithmetic::kTag, input));
           DARTER_UNROLL
           for (int tap = 0; tap < kTaps; ++tap) {
             const int p = (column - tap) / kStride;

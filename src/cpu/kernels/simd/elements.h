@@ -49,7 +49,7 @@ HWY_INLINE void StoreFirst(Vector lanes, size_t count, T* elements) {
   if (count >= kLanes) return StoreNarrow(lanes, elements);
   HWY_ALIGN T all[kLanes];
   StoreNarrow(lanes, all);
-  CopyShort(all, count * sizeof(T), elements);
+  CopyFromArray(all, count * sizeof(T), elements);
 }
 
 // As in the reference kernels, a NaN on either side wins.

@@ -21,7 +21,7 @@ void Clamped(const ops::Bounds<float>& bounds, const MapCall& call) {
   const F32 low = Floats(bounds.low);
   const F32 high = Floats(bounds.high);
   MapFloats<kInputs>(call, [&](auto... x) DARTER_INLINE_LAMBDA {
-    return AtMost(AtLeast(kFunction(x...), low), high);
+    return ClampAbove(ClampBelow(kFunction(x...), low), high);
   });
 }
 

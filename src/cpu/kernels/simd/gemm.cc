@@ -14,9 +14,11 @@ template <typename Arithmetic>
 constexpr bool kWidensWeights = hwy::IsSame<Arithmetic, Pairs>();
 
 // Beside its sums, a tile needs registers for its weights, an activation and perhaps a product.
+// Where it multiplies by word, it holds every pixel's activations and lets the weights pass.
 template <typename Arithmetic>
 constexpr int MostPixels(int vectors) {
   const int spare = kIsPairs<Arithmetic> || !HWY_NATIVE_FMA ? 2 : 1;
+  if (kMultipliesByWord) return Least((kRegisters - 1 - spare) / (vectors + 1), 8);
   return Least((kRegisters - vectors - spare) / vectors, 8);
 }
 
@@ -25,9 +27,10 @@ constexpr int MostPixels(int vectors) {
 template <typename Arithmetic>
 HWY_INLINE Arithmetic::Vector LoadWeights(const std::byte* group, int half) {
   if constexpr (kWidensWeights<Arithmetic>) {
-    return hn::BitCast(kI32, hn::ShiftRight<8>(LoadBytes(kI16, group + half - 1)));
+    return AsOperand<Pairs>(
+        hn::BitCast(kI32, hn::ShiftRight<8>(LoadBytes(kI16, group + half - 1))));
   } else {
-    return LoadBytes(Arithmetic::kTag, group);
+    return AsOperand<Arithmetic>(LoadBytes(Arithmetic::kTag, group));
   }
 }
 
@@ -67,12 +70,33 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
     }
     DARTER_UNROLL
     for (int p = 0; p < kPixels; ++p) {
-      const Vector activations = BroadcastWord(Arithmetic::kTag, runs[p] + at);
+      const Vector activations =
+          AsOperand<Arithmetic>(BroadcastWord(Arithmetic::kTag, runs[p] + at));
       DARTER_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         this->sums[p][v] = InOrder(Arithmetic::MulAdd(activations, weights[v], this->sums[p][v]));
       }
     }
+  }
+
+  // Step by step through the weights of four words, each loaded a step ahead for in-order cores.
+  template <int kStep = 0>
+  HWY_INLINE void AddFourWords(const Vector (&activations)[kPixels], const std::byte* group,
+                               Vector weights) {
+    constexpr int kWord = kStep / kVectors;
+    constexpr int kVector = kStep % kVectors;
+    constexpr int kNextWord = (kStep + 1) / kVectors;
+    constexpr int kNext =
+        kNextWord / (kWidensWeights<Arithmetic> ? 2 : 1) * kVectors + (kStep + 1) % kVectors;
+    const Vector next = kNextWord < 4
+                            ? LoadWeights<Arithmetic>(group + kNext * kVectorBytes, kNextWord % 2)
+                            : weights;
+    DARTER_UNROLL
+    for (int p = 0; p < kPixels; ++p) {
+      Vector& sum = this->sums[p][kVector];
+      sum = InOrder(MulAddWord<kWord>(Arithmetic(), activations[p], weights, sum));
+    }
+    if constexpr (kNextWord < 4) AddFourWords<kStep + 1>(activations, group, next);
   }
 
   // Two words a round, by one index that counts up to zero.
@@ -89,8 +113,19 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
       const std::byte* runs[kPixels] = {input.starts[segment] + offset};
       DARTER_UNROLL
       for (int p = 1; p < kPixels; ++p) runs[p] = Opaque(runs[p - 1] + input.pixel_stride);
+      ptrdiff_t at = -paired_bytes;
+      if constexpr (kMultipliesByWord) {
+        DARTER_ROLLED
+        for (; at <= -16; at = Opaque(at + 16), group += 2 * (kToSecond + kGroupBytes)) {
+          Vector activations[kPixels];
+          DARTER_UNROLL
+          for (int p = 0; p < kPixels; ++p)
+            activations[p] = LoadBytes(Arithmetic::kTag, runs[p] + at);
+          AddFourWords(activations, group, LoadWeights<Arithmetic>(group, 0));
+        }
+      }
       DARTER_ROLLED
-      for (ptrdiff_t at = -paired_bytes; at != 0; at = Opaque(at + 8)) {
+      for (; at != 0; at = Opaque(at + 8)) {
         AddWord(runs, at, group, 0);
         AddWord(runs, at + 4, group + kToSecond, 1);
         group += kToSecond + kGroupBytes;
@@ -166,12 +201,16 @@ int64_t Spin(int64_t rounds) {
   volatile int32_t opaque = 0;
   const auto unknown = [&] { return hn::BitCast(Arithmetic::kTag, hn::Set(kI32, opaque)); };
   typename Arithmetic::Vector sums[kSums];
+  DARTER_UNROLL
   for (auto& sum : sums) sum = unknown();
   const auto weights = unknown();
   for (int64_t round = 0; round < rounds; ++round) {
     DARTER_UNROLL
-    for (auto& sum : sums) sum = Arithmetic::MulAdd(sum, weights, sum);
+    for (int i = 0; i < kSums; ++i) {
+      sums[i] = InOrder(Arithmetic::MulAdd(sums[(i + 1) % kSums], weights, sums[i]));
+    }
   }
+  DARTER_UNROLL
   for (const auto& sum : sums) opaque = hn::ReduceSum(kI32, hn::BitCast(kI32, sum));
   return rounds * kSums * kLanes * Arithmetic::kElementsPerWord;
 }

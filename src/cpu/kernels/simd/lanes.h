@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#define DARTER_X86 (HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128)
 #define DARTER_UNROLL _Pragma("GCC unroll 32")
 #define DARTER_ROLLED _Pragma("GCC unroll 1")
 
@@ -31,7 +32,9 @@ using U8 = hn::Vec<hn::ScalableTag<uint8_t>>;
 
 inline constexpr int kLanes = hn::MaxLanes(kF32);
 inline constexpr int kVectorBytes = 4 * kLanes;
-inline constexpr int kRegisters = HWY_ARCH_X86 && kVectorBytes < 64 ? 16 : 32;
+inline constexpr int kRegisters = DARTER_X86 && kVectorBytes < 64 ? 16 : 32;
+// Whether a load or store of some lanes costs no more than one of all.
+inline constexpr bool kHasMasks = DARTER_X86 && kVectorBytes == 64;
 
 template <typename T>
 HWY_INLINE constexpr T Least(T a, T b) {
@@ -47,9 +50,9 @@ HWY_INLINE T Opaque(T scalar) {
 }
 template <typename Vector>
 HWY_INLINE Vector InOrder(Vector vector) {
-#if HWY_ARCH_X86
+#if DARTER_X86
   asm volatile("" : "+v"(vector.raw));
-#elif HWY_ARCH_ARM_A64
+#elif HWY_TARGET_IS_NEON
   asm volatile("" : "+w"(vector.raw));
 #endif
   return vector;
@@ -70,52 +73,72 @@ HWY_INLINE hn::Vec<D> BroadcastWord(D d, const void* address) {
 
 // Like the reference kernels, these two let a NaN through.
 HWY_INLINE F32 AtLeast(F32 value, F32 low) {
-  return HWY_ARCH_X86 ? hn::Max(low, value) : hn::IfThenElse(hn::Lt(value, low), low, value);
+  return DARTER_X86 ? hn::Max(low, value) : hn::IfThenElse(hn::Lt(value, low), low, value);
 }
 HWY_INLINE F32 AtMost(F32 value, F32 high) {
-  return HWY_ARCH_X86 ? hn::Min(high, value) : hn::IfThenElse(hn::Gt(value, high), high, value);
+  return DARTER_X86 ? hn::Min(high, value) : hn::IfThenElse(hn::Gt(value, high), high, value);
 }
+
+// The same for a bound that is never NaN, which makes them one instruction on Arm too.
+#if HWY_TARGET_IS_NEON
+HWY_INLINE F32 ClampBelow(F32 value, F32 low) { return F32(vmaxq_f32(value.raw, low.raw)); }
+HWY_INLINE F32 ClampAbove(F32 value, F32 high) { return F32(vminq_f32(value.raw, high.raw)); }
+#else
+HWY_INLINE F32 ClampBelow(F32 value, F32 low) { return AtLeast(value, low); }
+HWY_INLINE F32 ClampAbove(F32 value, F32 high) { return AtMost(value, high); }
+#endif
 
 HWY_INLINE F32 HardSwish(F32 value) {
   const F32 gate = hn::MulAdd(value, hn::Set(kF32, 1.0F / 6), hn::Set(kF32, 0.5F));
-  return hn::Mul(value, AtMost(AtLeast(gate, hn::Zero(kF32)), hn::Set(kF32, 1)));
+  return hn::Mul(value, ClampAbove(ClampBelow(gate, hn::Zero(kF32)), hn::Set(kF32, 1)));
 }
 
 HWY_INLINE F32 PRelu(F32 value, F32 slope) {
-  return hn::IfNegativeThenElse(value, hn::Mul(value, slope), value);
+  const F32 sloped = hn::Mul(value, slope);
+  if constexpr (DARTER_X86) return hn::IfNegativeThenElse(value, sloped, value);
+  return hn::IfThenElse(hn::Lt(value, hn::Zero(kF32)), sloped, value);
 }
 
 // Highway's takes more shuffles, which compete with the shifts around it.
 HWY_INLINE I32 MulHigh(I32 a, I32 b) {
-  if constexpr (!HWY_ARCH_X86) return hn::MulHigh(a, b);
+  if constexpr (!DARTER_X86) return hn::MulHigh(a, b);
   const I32 even = hn::BitCast(kI32, hn::MulEven(a, b));
   const I32 odd = hn::BitCast(kI32, hn::MulEven(hn::DupOdd(a), hn::DupOdd(b)));
   if constexpr (kVectorBytes == 64) return hn::OddEven(odd, hn::DupOdd(even));
   return hn::OddEven(odd, InOrder(hn::DupOdd(even)));
 }
 
-// The lanes of four vectors in order, saturated to bytes.
-HWY_INLINE I8 PackBytes(I32 a, I32 b, I32 c, I32 d) {
-  const I8 by_block =
-      hn::ReorderDemote2To(kI8, hn::ReorderDemote2To(kI16, a, b), hn::ReorderDemote2To(kI16, c, d));
+// MulHigh of `a << left`, which must not overflow, where `left` is positive or `b` is zero.
+HWY_INLINE I32 ShiftedMulHigh(I32 a, I32 left, I32 b) {
+#if HWY_TARGET_IS_NEON
+  return I32(vqdmulhq_s32(vshlq_s32(a.raw, hn::Sub(left, hn::Set(kI32, 1)).raw), b.raw));
+#else
+  return MulHigh(hn::Shl(a, left), b);
+#endif
+}
+
+// The first word of each 16-byte block, then the second of each, and so on.
+template <typename Vector>
+HWY_INLINE Vector WordsAcrossBlocks(Vector vector) {
   constexpr int kBlocks = kLanes / 4;
-  if constexpr (kBlocks == 1) return by_block;
+  if constexpr (kBlocks == 1) return vector;
   HWY_ALIGN int32_t order[kLanes];
   DARTER_UNROLL
   for (int i = 0; i < kLanes; ++i) order[i] = i % kBlocks * 4 + i / kBlocks;
-  return hn::BitCast(
-      kI8, hn::TableLookupLanes(hn::BitCast(kI32, by_block), hn::SetTableIndices(kI32, order)));
+  return hn::BitCast(hn::DFromV<Vector>(), hn::TableLookupLanes(hn::BitCast(kI32, vector),
+                                                                hn::SetTableIndices(kI32, order)));
+}
+
+// The lanes of four vectors in order, saturated to bytes.
+HWY_INLINE I8 PackBytes(I32 a, I32 b, I32 c, I32 d) {
+  return WordsAcrossBlocks(hn::ReorderDemote2To(kI8, hn::ReorderDemote2To(kI16, a, b),
+                                                hn::ReorderDemote2To(kI16, c, d)));
 }
 
 // Copies a few bytes, at most four vectors, without a call.
 HWY_INLINE void CopyShort(const void* from, size_t bytes, void* to) {
   const auto* source = static_cast<const uint8_t*>(from);
   auto* target = static_cast<uint8_t*>(to);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  for (size_t at = 0; at < bytes; at += kVectorBytes) {
-    hn::StoreN(hn::LoadN(kU8, source + at, bytes - at), kU8, target + at, bytes - at);
-  }
-#else
   size_t at = 0;
   DARTER_UNROLL
   for (size_t piece = 4 * kVectorBytes; piece > 0; piece /= 2) {
@@ -123,7 +146,41 @@ HWY_INLINE void CopyShort(const void* from, size_t bytes, void* to) {
     __builtin_memcpy(target + at, source + at, piece);
     at += piece;
   }
-#endif
+}
+
+// These copy the first `bytes` of a local array, which must be whole vectors or a power of two
+// long. With masks they touch all of it, since a masked access to a recent store, or the reverse,
+// stalls.
+template <typename T, size_t kCount>
+HWY_INLINE void CopyToArray(const void* from, size_t bytes, T (&to)[kCount]) {
+  if constexpr (kHasMasks) {
+    constexpr hn::CappedTag<uint8_t, sizeof(to)> kPiece;
+    static_assert(sizeof(to) % hn::MaxLanes(kPiece) == 0);
+    DARTER_UNROLL
+    for (size_t at = 0; at < sizeof(to); at += kVectorBytes) {
+      const auto present = hn::FirstN(kPiece, bytes - Least(at, bytes));
+      hn::StoreU(hn::MaskedLoad(present, kPiece, static_cast<const uint8_t*>(from) + at), kPiece,
+                 reinterpret_cast<uint8_t*>(to) + at);
+    }
+  } else {
+    __builtin_memset(to, 0, sizeof(to));
+    CopyShort(from, bytes, to);
+  }
+}
+template <typename T, size_t kCount>
+HWY_INLINE void CopyFromArray(const T (&from)[kCount], size_t bytes, void* to) {
+  if constexpr (kHasMasks) {
+    constexpr hn::CappedTag<uint8_t, sizeof(from)> kPiece;
+    static_assert(sizeof(from) % hn::MaxLanes(kPiece) == 0);
+    DARTER_UNROLL
+    for (size_t at = 0; at < sizeof(from); at += kVectorBytes) {
+      hn::BlendedStore(hn::LoadU(kPiece, reinterpret_cast<const uint8_t*>(from) + at),
+                       hn::FirstN(kPiece, bytes - Least(at, bytes)), kPiece,
+                       static_cast<uint8_t*>(to) + at);
+    }
+  } else {
+    CopyShort(from, bytes, to);
+  }
 }
 
 // Calls `block(inputs, output)` for each kBlock elements of `count`. The last few go through a
@@ -138,14 +195,14 @@ HWY_INLINE void ForEachBlock(const In* const (&inputs)[kInputs], size_t count, O
     block(at, output + done);
   }
   if (done == count) return;
-  HWY_ALIGN In last_inputs[kInputs][kBlock] = {};
+  HWY_ALIGN In last_inputs[kInputs][kBlock];
   HWY_ALIGN Out last_output[kBlock];
   for (size_t i = 0; i < kInputs; ++i) {
-    CopyShort(inputs[i] + done, (count - done) * sizeof(In), last_inputs[i]);
+    CopyToArray(inputs[i] + done, (count - done) * sizeof(In), last_inputs[i]);
     at[i] = last_inputs[i];
   }
   block(at, last_output);
-  CopyShort(last_output, (count - done) * sizeof(Out), output + done);
+  CopyFromArray(last_output, (count - done) * sizeof(Out), output + done);
 }
 
 }  // namespace darter::cpu::DARTER_ISA

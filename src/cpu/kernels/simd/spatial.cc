@@ -42,7 +42,7 @@ HWY_INLINE void WritePixels(std::byte* output, int32_t pixels, ptrdiff_t channel
     if (c >= channels) continue;
     T last[kLanes];
     hn::StoreU(elements(c), LanesOf<T>(), last);
-    CopyShort(last, (channels - c) * sizeof(T), out + c);
+    CopyFromArray(last, (channels - c) * sizeof(T), out + c);
   }
 }
 

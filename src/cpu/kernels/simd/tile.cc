@@ -29,7 +29,7 @@ struct Column {
       if (output.channels >= kLanes) {
         __builtin_memcpy(pixel, elements, sizeof(elements));
       } else {
-        CopyShort(elements, output.channels * sizeof(elements[0]), pixel);
+        CopyFromArray(elements, output.channels * sizeof(elements[0]), pixel);
       }
     }
   }

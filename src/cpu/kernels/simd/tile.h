@@ -51,6 +51,20 @@ struct Tile {
     }
   }
 
+  // Apply, for a change with temporaries. For Arm, compilers would interleave them all, and spill.
+  template <typename Change>
+  HWY_INLINE void ApplyInTurn(const Change& change) {
+    if constexpr (!HWY_TARGET_IS_NEON) return Apply(change);
+    constexpr int kTogether = 4;
+    constexpr int kCount = kPixels * kVectors;
+    const auto sum = [&](int i) -> Vector& { return sums[i / kVectors][i % kVectors]; };
+    DARTER_UNROLL
+    for (int i = 0; i < kCount + kTogether; ++i) {
+      if (i >= kTogether) sum(i - kTogether) = InOrder(sum(i - kTogether));
+      if (i < kCount) sum(i) = change(InOrder(sum(i)), i / kVectors, i % kVectors);
+    }
+  }
+
   HWY_INLINE void StartWithBias(const int32_t* fields) {
     DARTER_UNROLL
     for (int i = 0; i < kPixels * kVectors; ++i) {
@@ -70,16 +84,17 @@ struct Tile {
     constexpr int kElementBytes = kFloat ? 4 : 1;
     constexpr int kPixelBytes = kVectors * kLanes * kElementBytes;
     const bool whole = output.channels >= kVectors * kLanes;
-    std::byte* const first = whole ? output.first : spill;
-    const ptrdiff_t stride = whole ? output.stride : kPixelBytes;
+    std::byte* const first = whole || kHasMasks ? output.first : spill;
+    const ptrdiff_t stride = whole || kHasMasks ? output.stride : kPixelBytes;
     if constexpr (kFloat) {
       Activate(epilogue, fields);
+      if (kHasMasks && !whole) return StoreFirstFloats(first, stride, output.channels);
       StoreWords(first, stride);
     } else {
       Rescale(epilogue, fields);
-      StoreBytes(epilogue, first, stride);
+      StoreBytes(epilogue, first, stride, output.channels);
     }
-    if (!whole) [[unlikely]] {
+    if (!kHasMasks && !whole) [[unlikely]] {
       CopyTile(spill, kPixels, kPixelBytes, output.channels * kElementBytes, output.first,
                output.stride);
     }
@@ -89,20 +104,21 @@ struct Tile {
   HWY_INLINE void Activate(const Epilogue& epilogue, const int32_t* fields) {
     if (epilogue.kind == Kind::kNone) return;
     if (epilogue.kind <= Kind::kClamp) {
-      Apply([&](F32 sum, int, int) { return AtLeast(sum, hn::Set(kF32, epilogue.low)); });
+      Apply([&](F32 sum, int, int) { return ClampBelow(sum, hn::Set(kF32, epilogue.low)); });
       if (epilogue.kind == Kind::kClampBelow) return;
-      Apply([&](F32 sum, int, int) { return AtMost(sum, hn::Set(kF32, epilogue.high)); });
+      Apply([&](F32 sum, int, int) { return ClampAbove(sum, hn::Set(kF32, epilogue.high)); });
     } else if (epilogue.kind == Kind::kPRelu) {
-      Apply([&](F32 sum, int, int v) { return PRelu(sum, Field(fields, v, FloatField::kSlope)); });
+      ApplyInTurn(
+          [&](F32 sum, int, int v) { return PRelu(sum, Field(fields, v, FloatField::kSlope)); });
     } else {
-      Apply([](F32 sum, int, int) { return HardSwish(sum); });
+      ApplyInTurn([](F32 sum, int, int) { return HardSwish(sum); });
     }
   }
 
   HWY_INLINE void Rescale(const Epilogue& epilogue, const int32_t* fields) {
     const auto high_product = [&](I32 sum, int v) {
-      return MulHigh(hn::Shl(sum, Field(fields, v, IntegerField::kLeft)),
-                     Field(fields, v, IntegerField::kMultiplier));
+      return ShiftedMulHigh(sum, Field(fields, v, IntegerField::kLeft),
+                            Field(fields, v, IntegerField::kMultiplier));
     };
     const auto round = [&](I32 product, int v) {
       return hn::Shr(hn::Add(product, Field(fields, v, IntegerField::kRound)),
@@ -129,9 +145,23 @@ struct Tile {
     }
   }
 
+  HWY_INLINE void StoreFirstFloats(std::byte* pixel, ptrdiff_t stride, int32_t channels) const {
+    DARTER_UNROLL
+    for (int p = 0; p < kPixels; ++p, pixel += stride) {
+      DARTER_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const auto present = hn::Lt(hn::Iota(kI32, v * kLanes), hn::Set(kI32, channels));
+        hn::BlendedStore(sums[p][v], hn::RebindMask(kF32, present), kF32,
+                         reinterpret_cast<float*>(pixel) + v * kLanes);
+      }
+    }
+  }
+
   // Four vectors of sums fill one of bytes, so narrow tiles pack several pixels together.
-  HWY_INLINE void StoreBytes(const Epilogue& epilogue, std::byte* pixel, ptrdiff_t stride) const {
+  HWY_INLINE void StoreBytes(const Epilogue& epilogue, std::byte* pixel, ptrdiff_t stride,
+                             int32_t channels) const {
     constexpr int kTogether = 4 / kVectors;
+    constexpr hn::FixedTag<int8_t, kVectorBytes / kTogether> kPixel;
     const Epilogue limits = epilogue;
     DARTER_UNROLL
     for (int p = 0; p < kPixels; p += kTogether) {
@@ -142,7 +172,14 @@ struct Tile {
       hn::Store(ClampAndFlip(PackBytes(sum(0), sum(1), sum(2), sum(3)), limits), kI8, bytes);
       DARTER_UNROLL
       for (int i = 0; i < Least(kTogether, kPixels - p); ++i, pixel += stride) {
-        __builtin_memcpy(pixel, bytes + i * kVectors * kLanes, size_t{kVectors} * kLanes);
+        const int8_t* const from = bytes + i * kVectors * kLanes;
+        if constexpr (kHasMasks) {
+          hn::BlendedStore(hn::Load(kPixel, from),
+                           hn::FirstN(kPixel, Least(channels, kVectors * kLanes)), kPixel,
+                           reinterpret_cast<int8_t*>(pixel));
+        } else {
+          __builtin_memcpy(pixel, from, size_t{kVectors} * kLanes);
+        }
       }
     }
   }
