@@ -11,3 +11,9 @@ add_test(NAME darter_tests COMMAND darter_tests)
 # Built here too, so that the compiler's warnings and clang-tidy see it.
 add_executable(darter_example ../examples/cpp/classify.cc)
 target_link_libraries(darter_example PRIVATE darter::darter)
+
+foreach(isa IN LISTS isas)
+  add_test(NAME symbols_of_${isa} COMMAND ${CMAKE_COMMAND}
+    -DNM=${CMAKE_NM} -DISA=${isa} "-DOBJECTS=$<TARGET_OBJECTS:darter_${isa}>"
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/cpu/level_symbols.cmake)
+endforeach()
