@@ -16,7 +16,7 @@ export DARTER_BUILD := $(CURDIR)/$(BUILD)
 # Lets the cache serve every clone and every folder under build/.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: build configure demo test conformance lint format dist clean
+.PHONY: build configure demo test test-arm conformance lint format dist clean
 .NOTPARALLEL:
 
 build: configure
@@ -36,6 +36,15 @@ test: build
 	@$(BOOTSTRAP) build test
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	$(PYTEST) $(TESTS)
+
+test-arm: export DARTER_BUILD := $(CURDIR)/build/arm
+test-arm: export QEMU_LD_PREFIX := $(TOOLS)/aarch64-conda-linux-gnu/sysroot
+test-arm:
+	@$(BOOTSTRAP) build test arm
+	@cmake --preset arm --log-level=WARNING
+	cmake --build build/arm --target darter_tests darter_pipe
+	ctest --test-dir build/arm --output-on-failure --no-tests=error
+	python -m pytest tests/arm/parity.py
 
 conformance: build
 	@$(BOOTSTRAP) build test

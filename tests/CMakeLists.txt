@@ -1,9 +1,23 @@
-find_package(GTest REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/arm/pipe.cc)
+
+if(CMAKE_CROSSCOMPILING)
+  find_path(GTEST_SOURCE src/gtest-all.cc REQUIRED NO_CMAKE_FIND_ROOT_PATH
+    PATHS ENV DARTER_GTEST_SOURCE /usr/src/googletest PATH_SUFFIXES googletest NO_DEFAULT_PATH)
+  add_library(gtest_main STATIC
+    ${GTEST_SOURCE}/src/gtest-all.cc ${GTEST_SOURCE}/src/gtest_main.cc)
+  target_include_directories(gtest_main SYSTEM
+    PUBLIC ${GTEST_SOURCE}/include PRIVATE ${GTEST_SOURCE})
+  target_compile_options(gtest_main PRIVATE -O0)
+  add_library(GTest::gtest_main ALIAS gtest_main)
+  list(FILTER sources INCLUDE REGEX "/tests/cpu/")
+else()
+  find_package(GTest REQUIRED)
+endif()
+
 add_executable(darter_tests ${sources})
 target_include_directories(darter_tests PRIVATE .)
-target_link_libraries(darter_tests PRIVATE darter_internal GTest::gtest_main)
+target_link_libraries(darter_tests PRIVATE GTest::gtest_main darter_internal)
 # Test code is large and cold, so optimizing it only costs build time.
 target_compile_options(darter_tests PRIVATE -O0)
 add_test(NAME darter_tests COMMAND darter_tests)
@@ -11,6 +25,9 @@ add_test(NAME darter_tests COMMAND darter_tests)
 # Built here too, so that the compiler's warnings and clang-tidy see it.
 add_executable(darter_example ../examples/cpp/classify.cc)
 target_link_libraries(darter_example PRIVATE darter::darter)
+
+add_executable(darter_pipe arm/pipe.cc)
+target_link_libraries(darter_pipe PRIVATE darter_internal)
 
 foreach(isa IN LISTS isas)
   add_test(NAME symbols_of_${isa} COMMAND ${CMAKE_COMMAND}
