@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "darter/export.h"
@@ -31,6 +32,10 @@ struct InterpreterOptions {
   bool keep_all_tensors = false;
   // They take precedence over built-in ones, and must outlive the interpreter.
   std::vector<const Operator*> operators{};
+  // The same for single nodes of the model's graph, ahead of `operators`.
+  std::unordered_map<const Node*, const Operator*> node_operators{};
+  // Leaves it to Allocate to list unsupported operators.
+  bool allow_unsupported = false;
 };
 
 // One step of a run: a node, or a group of nodes that the compiler fused.
@@ -97,6 +102,9 @@ class DARTER_API Interpreter {
   void ResetVariableTensors();
   Result<std::vector<std::byte>> SaveState() const;
   Status RestoreState(std::span<const std::byte> saved);
+
+  // What was compiled is compiled again when it next runs. No tensor moves.
+  Status SetThreads(int threads);
 
   // From any thread: ends the run in progress, if any, with StatusCode::kCancelled.
   void Cancel();

@@ -150,9 +150,6 @@ const TfLiteIntArray* TfLiteTensorGetDimsSignature(const TfLiteTensor* tensor) {
   return ValuesOf(tensor->dims_signature).empty() ? tensor->dims : tensor->dims_signature;
 }
 
-void* TfLiteKernelInitFailed() {
-  static char marker;
-  return &marker;
-}
+void* TfLiteKernelInitFailed() { return reinterpret_cast<void*>(-1); }
 
 TfLiteDelegate TfLiteDelegateCreate() { return {}; }

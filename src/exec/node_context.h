@@ -24,6 +24,8 @@ class NodeContext : public OpContext {
   NodeContext(const Operator& op, const Operands& operands, const Options& options,
               std::span<const uint8_t> custom_options, Services* services);
 
+  const Operator& op() const { return *op_; }
+
   // Checks the operands against the operator's table row, then runs its prepare.
   Result<Prepared> Prepare();
   Status Eval(const void* params, void* scratch, void* state) {

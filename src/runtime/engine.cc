@@ -27,4 +27,10 @@ Result<Frame*> Engine::Callee(int32_t subgraph) {
   return callees_[subgraph].get();
 }
 
+void Engine::ForgetCalleeStages() {
+  for (const std::unique_ptr<Frame>& callee : callees_) {
+    if (callee != nullptr) callee->ForgetStages();
+  }
+}
+
 }  // namespace darter

@@ -24,6 +24,7 @@ struct Engine {
 
   // The frame in which operators run a subgraph.
   Result<Frame*> Callee(int32_t subgraph);
+  void ForgetCalleeStages();
 
   Status CheckCancelled() const {
     if (cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
@@ -34,7 +35,7 @@ struct Engine {
 
   const Model model;
   const Resolver resolver;
-  const std::unique_ptr<cpu::Compiler> compiler;  // Null for the reference backend.
+  std::unique_ptr<cpu::Compiler> compiler;  // Null for the reference backend.
   // Subgraphs are called between stages, when nothing here is live, so every stage uses this one.
   Buffer arena;
   BlockPool pool;

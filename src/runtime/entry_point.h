@@ -26,6 +26,8 @@ class EntryPoint final : public Runner {
   Status Allocate() override;
   Status Invoke() override;
 
+  void ForgetStages() { frame_->ForgetStages(); }
+
  private:
   Status CheckIndex(int32_t index) const;
   Status About(int32_t index, const Status& fault) const;

@@ -72,6 +72,10 @@ void Frame::ResetVariables() {
   for (const Variable& variable : variables_) State::Reset(*variable.cell);
 }
 
+void Frame::ForgetStages() {
+  for (SegmentRunner& runner : runners_) runner.stages.clear();
+}
+
 Status Frame::SelectStage(SegmentRunner& runner) {
   auto& stages = runner.stages;
   if (!stages.empty() && stages.front()->Fits()) [[likely]] {

@@ -32,6 +32,7 @@ class Frame final : public Subroutine {
 
   Status ResizeVariable(SlotId id, const Shape& shape);
   void ResetVariables();
+  void ForgetStages();
 
  private:
   struct SegmentRunner {

@@ -10,6 +10,14 @@
 #include "runtime/saved_state.h"
 
 namespace darter {
+namespace {
+
+Status CheckThreads(int threads) {
+  REQUIRE(threads >= 1, "the number of threads must be at least 1, not {}", threads);
+  return {};
+}
+
+}  // namespace
 
 struct Interpreter::Impl : Engine {
   using Engine::Engine;
@@ -29,18 +37,15 @@ struct Interpreter::Impl : Engine {
 
 Result<Interpreter> Interpreter::Create(Model model, InterpreterOptions options) {
   const Graph& graph = model.graph();
-  REQUIRE(options.threads >= 1, "the number of threads must be at least 1, not {}",
-          options.threads);
+  RETURN_IF_ERROR(CheckThreads(options.threads));
   for (const int32_t index : options.keep_tensors) {
     REQUIRE(index >= 0 && index < std::ssize(graph.subgraphs[0].tensors),
             "tensor {} cannot be kept, as the main subgraph has {}", index,
             graph.subgraphs[0].tensors.size());
   }
-  for (const Operator* op : options.operators) {
-    REQUIRE(op && op->prepare && op->eval, "a registered operator needs a prepare and an eval");
-  }
-  Resolver resolver(std::move(options.operators));
-  RETURN_IF_ERROR(resolver.CheckAnyRuns(graph));
+  ASSIGN_OR_RETURN(Resolver resolver, Resolver::Create(std::move(options.operators),
+                                                       std::move(options.node_operators)));
+  if (!options.allow_unsupported) RETURN_IF_ERROR(resolver.CheckAnyRuns(graph));
   std::unique_ptr<cpu::Compiler> compiler;
   if (options.backend == Backend::kCpu) {
     ASSIGN_OR_RETURN(compiler,
@@ -102,6 +107,19 @@ Result<std::vector<std::byte>> Interpreter::SaveState() const {
 Status Interpreter::RestoreState(std::span<const std::byte> saved) {
   ASSIGN_OR_RETURN(const std::vector<State::Entry> entries, DecodeState(model().graph(), saved));
   return impl_->state.Replace(entries);
+}
+
+Status Interpreter::SetThreads(int threads) {
+  RETURN_IF_ERROR(CheckThreads(threads));
+  if (impl_->compiler == nullptr) return {};
+  ASSIGN_OR_RETURN(std::unique_ptr<cpu::Compiler> compiler,
+                   cpu::Compiler::Create(isa(), threads, model().shared().weights));
+  for (const std::unique_ptr<EntryPoint>& entry_point : impl_->entry_points) {
+    if (entry_point != nullptr) entry_point->ForgetStages();
+  }
+  impl_->ForgetCalleeStages();
+  impl_->compiler = std::move(compiler);
+  return {};
 }
 
 void Interpreter::Cancel() { impl_->cancelled.store(true, std::memory_order_relaxed); }

@@ -39,8 +39,21 @@ bool Runs(const Resolver& resolver, const Graph& graph, int32_t subgraph,
 
 }  // namespace
 
+Result<Resolver> Resolver::Create(std::vector<const Operator*> by_name, ByNode by_node) {
+  Resolver resolver;
+  resolver.users_.insert(by_name.begin(), by_name.end());
+  for (const auto& [node, op] : by_node) resolver.users_.insert(op);
+  for (const Operator* op : resolver.users_) {
+    REQUIRE(op && op->prepare && op->eval, "a registered operator needs a prepare and an eval");
+  }
+  resolver.by_name_ = std::move(by_name);
+  resolver.by_node_ = std::move(by_node);
+  return resolver;
+}
+
 const Operator* Resolver::Find(const Node& node) const {
-  for (const Operator* op : user_operators_) {
+  if (const auto found = by_node_.find(&node); found != by_node_.end()) return found->second;
+  for (const Operator* op : by_name_) {
     if (op->code == node.code &&
         (op->code != OpCode::kCustom || op->custom_name == node.custom_name)) {
       return op;
@@ -48,10 +61,6 @@ const Operator* Resolver::Find(const Node& node) const {
   }
   const Operator* builtin = ops::FindOperator(node.code, node.custom_name);
   return builtin != nullptr ? builtin : &kMissing;
-}
-
-bool Resolver::IsUsers(const Operator* op) const {
-  return std::ranges::find(user_operators_, op) != user_operators_.end();
 }
 
 Status Resolver::Check(const Graph& graph, std::vector<int32_t> roots) const {

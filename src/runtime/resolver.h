@@ -1,6 +1,7 @@
 #pragma once
 
-#include <utility>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "darter/graph.h"
@@ -11,12 +12,13 @@ namespace darter {
 // Finds the operator of a node among the user's and then in the table.
 class Resolver {
  public:
-  explicit Resolver(std::vector<const Operator*> user_operators)
-      : user_operators_(std::move(user_operators)) {}
+  using ByNode = std::unordered_map<const Node*, const Operator*>;
+
+  static Result<Resolver> Create(std::vector<const Operator*> by_name, ByNode by_node);
 
   // Where there is none, one that cannot be prepared.
   const Operator* Find(const Node& node) const;
-  bool IsUsers(const Operator* op) const;
+  bool IsUsers(const Operator* op) const { return users_.contains(op); }
 
   // Names all the operators that cannot be found in `roots` and the subgraphs that they call.
   Status Check(const Graph& graph, std::vector<int32_t> roots) const;
@@ -24,7 +26,9 @@ class Resolver {
   Status CheckAnyRuns(const Graph& graph) const;
 
  private:
-  std::vector<const Operator*> user_operators_;
+  std::vector<const Operator*> by_name_;
+  ByNode by_node_;
+  std::unordered_set<const Operator*> users_;
 };
 
 }  // namespace darter
