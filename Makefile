@@ -4,6 +4,9 @@ PRESET ?= release
 # Passed to pytest: make test TESTS='tests/cli -k labels'
 TESTS ?=
 
+# Passed to bench/compare.py: make bench MODELS='models/ --threads 2'
+MODELS ?= examples/demo
+
 BUILD := build/$(PRESET)
 TOOLS := $(CURDIR)/.toolchain
 MACHINE := $(shell uname -m)
@@ -16,7 +19,7 @@ export DARTER_BUILD := $(CURDIR)/$(BUILD)
 # Lets the cache serve every clone and every folder under build/.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: build configure demo test test-arm conformance lint format dist clean
+.PHONY: build configure demo test test-arm conformance bench lint format dist clean
 .NOTPARALLEL:
 
 build: configure
@@ -49,6 +52,11 @@ test-arm:
 conformance: build
 	@$(BOOTSTRAP) build test
 	$(PYTEST) tests/conformance --long
+
+bench: configure
+	@$(BOOTSTRAP) build bench
+	cmake --build $(BUILD) --target darter_python
+	PYTHONPATH=$(BUILD)/python python bench/compare.py $(MODELS)
 
 lint: configure
 	@$(BOOTSTRAP) build test lint
