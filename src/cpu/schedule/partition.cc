@@ -97,10 +97,11 @@ class Partitioner {
     int64_t step_rows = 1;
     double image_cycles = 0;
     for (int i = first; i <= last; ++i) {
+      image_cycles += layers_[i]->cycles_per_row * layout(i).height;
+      if (layout(i).height == 1) continue;  // It runs once, whatever the step.
       step_rows = std::max(
           step_rows,
           CeilDivide(int64_t{layers_[i]->good_rows} * layout(last).height, layout(i).height));
-      image_cycles += layers_[i]->cycles_per_row * layout(i).height;
     }
     const double passes = std::max(image_cycles / (kWorthACall * (last - first + 1)), 1.0);
     step_rows = std::max(step_rows, static_cast<int64_t>(layout(last).height / passes));
