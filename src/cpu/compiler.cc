@@ -48,6 +48,7 @@ size_t Compiler::scratch_bytes() const {
 Result<std::vector<Step>> Compiler::Compile(Stage& stage) {
   RETURN_IF_ERROR(FoldFloat16(stage));
   RETURN_IF_ERROR(ConvolveBeforeResizing(stage));
+  RETURN_IF_ERROR(QuantizeBeforeMoving(stage));
   ASSIGN_OR_RETURN(std::vector<Lowered> work, Lowering::Lower(stage, *target_));
   target_->weights->Trim();
   const std::vector<size_t> last_readers = LastReaders(stage, work);

@@ -13,5 +13,6 @@ bool WidensConstant(const Stage& stage, const StageNode& node);
 Status FoldFloat16(Stage& stage);
 
 Status ConvolveBeforeResizing(Stage& stage);
+Status QuantizeBeforeMoving(Stage& stage);
 
 }  // namespace darter::cpu
