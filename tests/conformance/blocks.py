@@ -207,6 +207,54 @@ def centre(g, x):
     return g.binary("SUB", x, g.mean(x, g.choice([1, 2], [3], [1], [2])))
 
 
+@block(2)
+def norm(g, x):
+    """Layer, RMS and instance norms, in two converters' orders."""
+    if x.q:
+        return None
+    axes, centred = g.choice([3], [3], [1, 2]), g.chance(0.7)
+    mean = g.mean(x, axes)
+    centre = g.binary("SUB", x, mean, "NONE") if centred else x
+    squares = g.binary("MUL", centre, centre, "NONE")
+    if centred and g.chance():
+        squares = g.moved("SQUARED_DIFFERENCE", [x, mean], x.shape)
+    variance = g.binary("ADD", g.mean(squares, axes), _number(g, 0.1), "NONE")
+    root = g.computed("RSQRT", [variance], kind(x), variance.shape, 1 / g.rms[x])
+    gain, bias = (g.factor(x, g.choice(x.shape[3:], x.shape[3:], x.shape[2:])) for _ in range(2))
+    if centred and g.chance():
+        factor = g.binary("MUL", root, gain, "NONE")
+        offset = g.binary("SUB", bias, g.binary("MUL", mean, factor, "NONE"), "NONE")
+        return g.binary("ADD", g.binary("MUL", x, factor, "NONE"), offset)
+    return g.binary("ADD", g.binary("MUL", g.binary("MUL", centre, root, "NONE"), gain), bias)
+
+
+def _number(g, value):
+    constant = g.const("float32", data=value)
+    g.rms[constant] = abs(value)
+    return constant
+
+
+@block(1)
+def spelled_gelu(g, x):
+    """The tanh form of GELU, at times with a constant that makes it something else."""
+    if x.q:
+        return None
+
+    def times(a, b):
+        return g.binary("MUL", *_either_order(g, a, b), "NONE")
+
+    cubic = times(times(times(x, x), x), _number(g, 0.044715))
+    inner = times(g.binary("ADD", x, cubic, "NONE"), _number(g, 0.7978846))
+    gate = g.binary("ADD", g.squashed("TANH", inner), _number(g, g.choice(1, 1, 1, 0.5)), "NONE")
+    return times(times(x, _number(g, 0.5)), gate)
+
+
+@block(1)
+def padded_as_floats(g, x):
+    """What converters leave around an operator that they could not quantize."""
+    return g.convert(mirror_pad(g, g.convert(x, "float32")), kind(x)) if x.q else None
+
+
 @block(3)
 def resize(g, x):
     times = g.choice(2, 2, 2, 3, 4)

@@ -155,6 +155,11 @@ void Trial::ExpectAgreement(int32_t output, OpCode compiled, float tolerance) {
                      (compiled == OpCode::kCustom || step.label == Name(compiled)))
             << step.label << " was not compiled";
       }
+      const auto is_expected = [&](const StepProfile& step) {
+        return step.label.find(expected_step_) != std::string::npos;
+      };
+      ASSERT_TRUE(std::ranges::any_of(got.interpreter->profile(), is_expected))
+          << "no step has " << expected_step_;
       for (int i = 0; i < std::ssize(got.outputs); ++i) {
         ExpectSame(got.interpreter->main().output(i), expected.interpreter->main().output(i),
                    tolerance);

@@ -40,6 +40,9 @@ class Trial {
   int32_t Apply(OpCode code, const std::vector<int32_t>& inputs, int32_t output,
                 const Options& options = {});
 
+  // Makes ExpectAgreement also require a step with `text` in its label.
+  void ExpectStep(std::string_view text) { expected_step_ = text; }
+
   // Runs `output`, and any output that the graph already has, on the reference backend and then at
   // every instruction-set level with one and two threads. Integers must be equal, and floats within
   // `tolerance` of the largest magnitude. So that the comparison cannot be of the reference with
@@ -53,6 +56,7 @@ class Trial {
   std::mt19937 random_;
   GraphBuilder builder_;
   std::vector<std::vector<std::byte>> inputs_;
+  std::string_view expected_step_;
 
  public:
   SubgraphBuilder graph;

@@ -108,6 +108,27 @@ TEST(ByteArithmetic, IsExactForEveryPairOfBytes) {
   });
 }
 
+// Each boundary between two steps, and the floats on either side of it.
+TEST(ByteArithmetic, QuantizeIsExactAroundEveryBoundary) {
+  ForSeeds(12, [](Trial& t) {
+    const DType type = t.OneOf({DType::kInt8, DType::kUInt8});
+    const float scale = t.Real(1, 2) * t.OneOf({1e-36F, 1e-2F, 1e-2F, 1.0F, 1e33F});
+    const int32_t zero = t.Int(0, 255);
+    // Alone among safe values, so that no neighbour sends a vector to the exact kernel.
+    constexpr int32_t kApart = 64;
+    std::vector<float> values(size_t{258} * kApart);
+    for (int32_t step = 0; step < 258; ++step) {
+      const float off = t.Real(-1, 1) * t.OneOf({0.0F, 3e-5F, 4e-4F});
+      values[step * kApart + t.Int(0, kApart - 1)] =
+          (static_cast<float>(step - zero) - 1.5F + off) * scale;
+    }
+    const int32_t x = t.Input(DType::kFloat32, {258, kApart}, std::as_bytes(std::span(values)));
+    const int32_t result =
+        t.graph.Quantize(t.graph.Value(type), scale, zero - (type == DType::kInt8 ? 128 : 0));
+    t.ExpectAgreement(t.Apply(kQuantize, {x}, result), kQuantize);
+  });
+}
+
 int32_t UnaryStep(Trial& t, int32_t x, DType type) {
   const OpCode code =
       t.OneOf({kRelu, kRelu6, kLeakyRelu, kHardSwish, kGelu, kQuantize, kAdd, kMul});

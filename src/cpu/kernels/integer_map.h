@@ -25,10 +25,11 @@ struct ByteSum {
   Map<ops::AddParams> exact{};
 };
 
-// An 8-bit MUL whose multiplier has an exponent from -29 to 12.
+// An 8-bit MUL whose multiplier has an exponent from -16 to -1, and one of the low 16 bits of its
+// mantissa set. No product then lies halfway in the first rounding, which is not symmetric.
 struct ByteProduct {
   ops::MulParams params{};
-  uint8_t flip = 0;
+  uint8_t flip = 0;  // Makes stored bytes unsigned.
 };
 
 // clamp(signed(x ^ input_flip) + offset) ^ output_flip.

@@ -37,7 +37,7 @@ struct NormalizeKernels {
   static constexpr size_t kGroupElements = 2048;
   static constexpr size_t kMostInGroup = 16;
   // A softmax needs this scratch, and four bytes for each element of one unit.
-  static constexpr size_t kSoftmaxScratch = 4 * kGroupElements + 64 * kMostInGroup;
+  static constexpr size_t kSoftmaxScratch = 4 * kGroupElements + 512;
 
   Map<Softmax> softmax, log_softmax;
   ByType<ByType<Map<ByteSoftmax>>> byte_softmax;  // By input type, then output type.

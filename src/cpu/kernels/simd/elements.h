@@ -9,6 +9,13 @@
 
 namespace darter::cpu::DARTER_ISA {
 
+inline constexpr float kInfinity = __builtin_inff();
+
+HWY_INLINE F32 Floats(float value) { return hn::Set(kF32, value); }
+HWY_INLINE I32 Ints(int32_t value) { return hn::Set(kI32, value); }
+
+HWY_INLINE I32 HalveUpward(I32 value) { return hn::ShiftRight<1>(hn::Add(value, Ints(1))); }
+
 template <typename T>
 using Wide = hwy::If<hwy::IsFloat<T>(), float, int32_t>;
 template <typename T>
@@ -97,6 +104,17 @@ HWY_INLINE void MapLanes(const MapCall& call, const Function& function) {
       });
 }
 
+// For tables that no shuffle reaches. Scalar loads are as fast as gathers, if kept scalar.
+template <typename In, typename Out, typename Entry>
+HWY_INLINE void LookUpEach(const In* input, size_t count, Out* output, const Entry& entry) {
+  size_t at = 0;
+  for (; at + 8 <= count; at += 8) {
+    DARTER_UNROLL
+    for (size_t i = at; i < at + 8; ++i) output[i] = entry(input[i]);
+  }
+  for (; at < count; ++at) output[at] = entry(input[at]);
+}
+
 // A run of elements as whole vectors and a last one, of which only some lanes count.
 class Run {
  public:
@@ -104,8 +122,6 @@ class Run {
       : length_(length),
         last_((length - 1) / kLanes * kLanes),
         valid_(hn::FirstN(kI32, length - last_)) {}
-
-  HWY_INLINE size_t padded_length() const { return last_ + kLanes; }
 
   // Combines `read(offset)` of every vector, lane by lane.
   template <typename Vector, typename Read, typename Combine>

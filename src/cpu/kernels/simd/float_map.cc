@@ -16,6 +16,31 @@ void Plain(const NoParams& /*params*/, const MapCall& call) {
   MapFloats<1>(call, [](F32 x) DARTER_INLINE_LAMBDA { return kFunction(x); });
 }
 
+using FullBatch = Batch<kBatchVectors>;
+
+template <typename Function>
+HWY_INLINE void MapBatches(const MapCall& call, const Function& function) {
+  // Out of line, so that the tail does not carry a second copy.
+  const auto map = [&](const float* input, size_t count, float* output) __attribute__((noinline)) {
+    for (size_t at = 0; at < count; at += kBatchVectors * kLanes) {
+      MapBatch(input + at, output + at, function);
+    }
+  };
+  const auto* input = static_cast<const float*>(call.inputs[0]);
+  auto* output = static_cast<float*>(call.output);
+  const size_t rest = call.count % (kBatchVectors * kLanes);
+  const size_t whole = call.count - rest;
+  map(input, whole, output);
+  ForEachBlock<kBatchVectors * kLanes>(
+      {input + whole}, rest, output + whole,
+      [&](const float* const* in, float* out) { map(in[0], rest, out); });
+}
+
+template <auto kFunction>
+void Curve(const NoParams& /*params*/, const MapCall& call) {
+  MapBatches(call, [](const FullBatch& xs) DARTER_INLINE_LAMBDA { return kFunction(xs); });
+}
+
 template <size_t kInputs, auto kFunction>
 void Clamped(const ops::Bounds<float>& bounds, const MapCall& call) {
   const F32 low = Floats(bounds.low);
@@ -36,12 +61,14 @@ void DivideBy(const float& divisor, const MapCall& call) {
 }
 
 void ApplyGate(const Gate& gate, const MapCall& call) {
-  const F32 linear = Floats(-gate.linear);
-  const F32 cubic = Floats(-gate.cubic);
-  MapFloats<1>(call, [&](F32 x) DARTER_INLINE_LAMBDA {
+  const auto exponent = [gate](F32 x) {
     // Bounded, so that an infinite x times a zero coefficient is not NaN.
     const F32 square = hn::Min(hn::Mul(x, x), Floats(0x1p100F));
-    return hn::Div(x, OnePlusExp(hn::Mul(x, hn::MulAdd(square, cubic, linear))));
+    return hn::Mul(x, hn::MulAdd(square, Floats(-gate.cubic), Floats(-gate.linear)));
+  };
+  MapBatches(call, [&](const FullBatch& xs) DARTER_INLINE_LAMBDA {
+    return Each([](F32 x, F32 divisor) { return hn::Div(x, divisor); }, xs,
+                OnePlusExp(Each(exponent, xs)));
   });
 }
 
@@ -77,12 +104,12 @@ constinit const FloatMapKernels kFloatMapKernels = {
     .floor = {Plain<Floor>, PerVector(1.2)},
     .ceil = {Plain<Ceil>, PerVector(1.2)},
     .round = {Plain<Round>, PerVector(1.2)},
-    .exp = {Plain<Exp>, PerVector(8)},
-    .log = {Plain<Log>, PerVector(11)},
-    .logistic = {Plain<Logistic>, PerVector(9)},
-    .tanh = {Plain<Tanh>, PerVector(9)},
-    .elu = {Plain<Elu>, PerVector(8)},
-    .gelu = {Plain<Gelu>, PerVector(15)},
+    .exp = {Curve<Exp<FullBatch>>, PerVector(8)},
+    .log = {Curve<Log<FullBatch>>, PerVector(14)},
+    .logistic = {Curve<Logistic<FullBatch>>, PerVector(9)},
+    .tanh = {Curve<Tanh<FullBatch>>, PerVector(10)},
+    .elu = {Curve<Elu<FullBatch>>, PerVector(8)},
+    .gelu = {Curve<Gelu<FullBatch>>, PerVector(15)},
     .hard_swish = {Plain<HardSwish>, PerVector(1.5)},
     .clamp = {Clamped<1, Same>, PerVector(1.2)},
     .leaky_relu = {LeakyRelu, PerVector(1.5)},

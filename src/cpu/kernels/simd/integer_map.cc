@@ -1,6 +1,5 @@
 #include "cpu/kernels/integer_map.h"
 
-#include "cpu/kernels/simd/curves.h"
 #include "cpu/kernels/simd/elements.h"
 #include "cpu/kernels/simd/look_up.h"
 #include "cpu/kernels/simd/rescale.h"
@@ -8,25 +7,41 @@
 namespace darter::cpu::DARTER_ISA {
 namespace {
 
-HWY_INLINE I32 Ints(int32_t value) { return hn::Set(kI32, value); }
-
 // For counts that are all equal. A count for each lane is the faster form, where it exists.
 HWY_INLINE I32 ShiftRightAlike(I32 value, I32 counts) {
   return HWY_TARGET == HWY_SSE2 ? hn::ShiftRightSame(value, hn::GetLane(counts))
                                 : hn::Shr(value, counts);
 }
 
-HWY_INLINE VectorMultiplier Broadcast(Multiplier multiplier) {
-  const int32_t exponent = multiplier.exponent;
-  // A left shift of 30 already takes every value but zero out of range.
-  return {Ints(multiplier.mantissa), Ints(exponent > 0 ? Least(exponent, 30) : 0),
-          Ints(exponent < 0 ? -exponent : 0)};
-}
+// Rescale by one multiplier, without the steps that it does not need.
+class SharedMultiplier {
+ public:
+  HWY_INLINE explicit SharedMultiplier(Multiplier multiplier)
+      : mantissa_(Ints(multiplier.mantissa)),
+        all_but_one_(Ints(multiplier.exponent < 0 ? -1 - multiplier.exponent : 0)),
+        exponent_(multiplier.exponent) {}
+
+  HWY_INLINE I32 operator()(I32 value) const {
+    if (exponent_ > 0) [[unlikely]] {
+      // A shift of 30 already takes every value but zero out of range.
+      return VectorMultiplier(mantissa_, Ints(Least(exponent_, 30)), Ints(0))(value);
+    }
+    const I32 product = MulQ31(value, mantissa_);
+    if (exponent_ == 0) return product;
+    return HalveUpward(
+        ShiftRightAlike(hn::Add(product, hn::BroadcastSignBit(product)), all_but_one_));
+  }
+
+ private:
+  I32 mantissa_;
+  I32 all_but_one_;  // Of the bits to shift right by.
+  int32_t exponent_;
+};
 
 class VectorRequantizer {
  public:
   HWY_INLINE explicit VectorRequantizer(const ops::Requantizer& scalar)
-      : multiplier_(Broadcast(scalar.multiplier)),
+      : multiplier_(scalar.multiplier),
         low_(Ints(scalar.bounds.low - scalar.zero_point)),
         high_(Ints(scalar.bounds.high - scalar.zero_point)),
         zero_point_(Ints(scalar.zero_point)) {}
@@ -36,16 +51,20 @@ class VectorRequantizer {
   }
 
  private:
-  VectorMultiplier multiplier_;
+  SharedMultiplier multiplier_;
   I32 low_;
   I32 high_;
   I32 zero_point_;
 };
 
 HWY_INLINE auto ToCommonScale(const ops::CommonScale& scale) {
-  return [multiplier = Broadcast(scale.multiplier), zero_point = Ints(scale.zero_point),
-          shift = scale.left_shift](I32 stored) DARTER_INLINE_LAMBDA {
-    return multiplier(hn::ShiftLeftSame(hn::Sub(stored, zero_point), shift));
+  // The operand with the larger scale is just halved.
+  const bool halves = scale.multiplier.mantissa == 1 << 30 && scale.multiplier.exponent == 0 &&
+                      scale.left_shift > 0;
+  return [multiplier = SharedMultiplier(scale.multiplier), zero_point = Ints(scale.zero_point),
+          halves, shift = scale.left_shift - (halves ? 1 : 0)](I32 stored) DARTER_INLINE_LAMBDA {
+    const I32 raised = hn::ShiftLeftSame(hn::Sub(stored, zero_point), shift);
+    return halves ? raised : multiplier(raised);
   };
 }
 
@@ -95,28 +114,33 @@ void Extreme(const bool& larger, const MapCall& call) {
   });
 }
 
-// Reads and writes 8-bit elements of either sign as signed.
-class SignedBytes {
+// Reads and writes 8-bit elements of either sign as if they were of type T, which `flip` makes
+// them.
+template <typename T>
+class BytesAs {
  public:
-  HWY_INLINE SignedBytes(uint8_t flip, ops::Bounds<int32_t> stored)
-      : flip_(hn::Set(kI8, static_cast<int8_t>(flip))),
-        low_(hn::Set(kI8, static_cast<int8_t>(stored.low - flip))),
-        high_(hn::Set(kI8, static_cast<int8_t>(stored.high - flip))) {}
+  using Vector = hn::Vec<hn::ScalableTag<T>>;
 
-  HWY_INLINE I8 Load(const int8_t* bytes) const { return hn::Xor(hn::LoadU(kI8, bytes), flip_); }
+  HWY_INLINE BytesAs(uint8_t flip, ops::Bounds<int32_t> stored)
+      : flip_(hn::Set(kTag, static_cast<T>(flip))), low_(Of(stored.low)), high_(Of(stored.high)) {}
 
-  // Like interleaving, this works within 128-bit blocks, and so undoes it.
-  HWY_INLINE void Store(I16 lower, I16 upper, int8_t* bytes) const {
-    const I8 packed = hn::ReorderDemote2To(kI8, lower, upper);
-    hn::StoreU(hn::Xor(hn::Clamp(packed, low_, high_), flip_), kI8, bytes);
+  HWY_INLINE Vector Of(int32_t stored) const {
+    return hn::Xor(hn::Set(kTag, static_cast<T>(stored)), flip_);
+  }
+  HWY_INLINE Vector Load(const T* bytes) const { return hn::Xor(hn::LoadU(kTag, bytes), flip_); }
+  HWY_INLINE void Store(Vector values, T* bytes) const {
+    hn::StoreU(hn::Xor(hn::Clamp(values, low_, high_), flip_), kTag, bytes);
   }
 
  private:
-  I8 flip_;
-  I8 low_;
-  I8 high_;
+  static constexpr hn::ScalableTag<T> kTag{};
+
+  Vector flip_;
+  Vector low_;
+  Vector high_;
 };
 
+// Interleaving and ReorderDemote2To both work within 128-bit blocks, so one undoes the other.
 HWY_INLINE I16 LowerTimes256(I8 bytes) {
   return hn::BitCast(kI16, hn::InterleaveLower(kI8, hn::Zero(kI8), bytes));
 }
@@ -125,7 +149,7 @@ HWY_INLINE I16 UpperTimes256(I8 bytes) {
 }
 
 void SumBytes(const ByteSum& params, const MapCall& call) {
-  const SignedBytes bytes(params.flip, params.exact_params.output.bounds);
+  const BytesAs<int8_t> bytes(params.flip, params.exact_params.output.bounds);
   const I16 high = BroadcastWord(kI16, params.high);
   const I16 low = BroadcastWord(kI16, params.low);
   const I32 bias = Ints(params.bias);
@@ -146,54 +170,55 @@ void SumBytes(const ByteSum& params, const MapCall& call) {
     };
     const I8 a = bytes.Load(in[0]);
     const I8 b = bytes.Load(in[1]);
-    bytes.Store(sums(hn::InterleaveLower(kI8, a, b)), sums(hn::InterleaveUpper(kI8, a, b)), out);
+    bytes.Store(hn::ReorderDemote2To(kI8, sums(hn::InterleaveLower(kI8, a, b)),
+                                     sums(hn::InterleaveUpper(kI8, a, b))),
+                out);
     if (!hn::AllTrue(kI32, hn::Gt(least_fraction, doubtful))) [[unlikely]] {
       params.exact.run(params.exact_params, {{in[0], in[1], nullptr}, out, kVectorBytes, nullptr});
     }
   });
 }
 
-// Rescale(p) is (MulHigh(p << (left + 2), mantissa) + 1 + tie) >> (right + 1), where the tie is
-// 2^right - (p < 0 ? 2 : 0), or nothing without a right shift.
+// Rescales the magnitude of each product, which fits 16 bits, by the two halves of the mantissa.
 void MultiplyBytes(const ByteProduct& product, const MapCall& call) {
+  static constexpr hn::ScalableTag<uint16_t> kU16;
+  using U16 = hn::Vec<decltype(kU16)>;
+  const auto words = [](uint32_t value) { return hn::Set(kU16, static_cast<uint16_t>(value)); };
   const ops::MulParams& params = product.params;
-  const SignedBytes bytes(product.flip, params.output.bounds);
-  const auto zero_point = [&](int32_t stored) {
-    return hn::Set(kI16, static_cast<int16_t>(stored - product.flip));
-  };
-  const I16 first_zero = zero_point(params.first_zero_point);
-  const I16 second_zero = zero_point(params.second_zero_point);
-  const I16 output_zero = zero_point(params.output.zero_point);
-  const int32_t exponent = params.output.multiplier.exponent;
-  const int32_t left = (exponent > 0 ? exponent : 0) + 2;
-  const I16 first_factor = hn::Set(kI16, static_cast<int16_t>(1 << (left / 2)));
-  const I16 second_factor = hn::Set(kI16, static_cast<int16_t>(1 << (left - left / 2)));
-  const I32 mantissa = Ints(params.output.multiplier.mantissa);
-  const I32 round = Ints(exponent < 0 ? 1 + (1 << -exponent) : 1);
-  const I32 negative_tie = Ints(exponent < 0 ? -2 : 0);
-  const I32 right = Ints(exponent < 0 ? 1 - exponent : 1);
+  const BytesAs<uint8_t> bytes(product.flip, params.output.bounds);
+  const U8 first_zero = bytes.Of(params.first_zero_point);
+  const U8 second_zero = bytes.Of(params.second_zero_point);
+  const U8 output_zero = bytes.Of(params.output.zero_point);
+  const uint32_t mantissa_q32 = 2 * static_cast<uint32_t>(params.output.multiplier.mantissa);
+  const U16 high = words(mantissa_q32 >> 16);
+  const U16 low = words(mantissa_q32);
+  const int all_but_one = -1 - params.output.multiplier.exponent;
 
-  const auto rescale = [&](I16 halves) DARTER_INLINE_LAMBDA {
-    const I32 raised = hn::BitCast(kI32, halves);
-    const I32 tie = hn::Add(hn::And(hn::BroadcastSignBit(raised), negative_tie), round);
-    return ShiftRightAlike(hn::Add(hn::MulHigh(raised, mantissa), tie), right);
+  const auto rescale = [&](U8 a, U8 b) DARTER_INLINE_LAMBDA {
+    const U16 p = hn::Mul(hn::BitCast(kU16, a), hn::BitCast(kU16, b));
+    // The carry is (x + y + 2^15) >> 16, for the two middle words. Averages keep it from overflow.
+    const U16 middle = hn::AverageRound(hn::Mul(p, high), hn::Add(hn::MulHigh(p, low), words(1)));
+    const U16 carry = hn::ShiftRight<14>(hn::AverageRound(middle, words((1 << 14) - 2)));
+    const U16 rounded_once = hn::Add(hn::MulHigh(p, high), carry);
+    return hn::BitCast(kI16,
+                       hn::AverageRound(hn::ShiftRightSame(rounded_once, all_but_one), words(0)));
   };
-  const auto multiply = [&](I16 a_times_256, I16 b_times_256) DARTER_INLINE_LAMBDA {
-    const I16 a = hn::Mul(hn::Sub(hn::ShiftRight<8>(a_times_256), first_zero), first_factor);
-    const I16 b = hn::Mul(hn::Sub(hn::ShiftRight<8>(b_times_256), second_zero), second_factor);
-    const I16 low = hn::Mul(a, b);
-    const I16 high = hn::MulHigh(a, b);
-    return hn::SaturatedAdd(
-        hn::ReorderDemote2To(kI16, rescale(hn::InterleaveLower(kI16, low, high)),
-                             rescale(hn::InterleaveUpper(kI16, low, high))),
-        output_zero);
-  };
-  MapBlocks<kVectorBytes, 2, int8_t, int8_t>(
-      call, [&](const int8_t* const* in, int8_t* out) DARTER_INLINE_LAMBDA {
-        const I8 a = bytes.Load(in[0]);
-        const I8 b = bytes.Load(in[1]);
-        bytes.Store(multiply(LowerTimes256(a), LowerTimes256(b)),
-                    multiply(UpperTimes256(a), UpperTimes256(b)), out);
+  MapBlocks<kVectorBytes, 2, uint8_t, uint8_t>(
+      call, [&](const uint8_t* const* in, uint8_t* out) DARTER_INLINE_LAMBDA {
+        const U8 zero = hn::Zero(kU8);
+        const U8 first = bytes.Load(in[0]);
+        const U8 second = bytes.Load(in[1]);
+        const U8 first_above = hn::SaturatedSub(first, first_zero);
+        const U8 second_above = hn::SaturatedSub(second, second_zero);
+        const U8 a = hn::Or(first_above, hn::SaturatedSub(first_zero, first));
+        const U8 b = hn::Or(second_above, hn::SaturatedSub(second_zero, second));
+        const U8 magnitude = hn::ReorderDemote2To(
+            kU8, rescale(hn::InterleaveLower(kU8, a, zero), hn::InterleaveLower(kU8, b, zero)),
+            rescale(hn::InterleaveUpper(kU8, a, zero), hn::InterleaveUpper(kU8, b, zero)));
+        const auto negative = hn::Xor(hn::Eq(first_above, zero), hn::Eq(second_above, zero));
+        bytes.Store(hn::IfThenElse(negative, hn::SaturatedSub(output_zero, magnitude),
+                                   hn::SaturatedAdd(output_zero, magnitude)),
+                    out);
       });
 }
 
@@ -210,7 +235,7 @@ void ShiftBytes(const ByteShift& params, const MapCall& call) {
 void LookUpWords(const uint16_t* const& entries, const MapCall& call) { LookUpEach(entries, call); }
 
 template <typename T>
-void Quantize(const AffineScale& params, const MapCall& call) {
+HWY_NOINLINE void Quantize(const AffineScale& params, const MapCall& call) {
   const F32 scale = Floats(params.scale);
   const F32 low = Floats(static_cast<float>(hwy::LimitsMin<T>() - params.zero_point));
   const F32 high = Floats(static_cast<float>(hwy::LimitsMax<T>() - params.zero_point));
@@ -220,6 +245,35 @@ void Quantize(const AffineScale& params, const MapCall& call) {
     const F32 bounded = hn::Clamp(hn::IfThenZeroElse(hn::IsNaN(steps), steps), low, high);
     const F32 nudged = hn::Add(bounded, hn::CopySignToAbs(Floats(0x1.fffffep-2F), bounded));
     return hn::Add(hn::ConvertInRangeTo(kI32, nudged), zero_point);
+  });
+}
+
+// Multiplies by the scale's reciprocal into fixed point. In range, that is less than three units
+// off. Vectors with a result so near a rounding boundary are done again exactly, and so are NaN and
+// overflow, whose conversions have no fraction.
+template <typename T>
+void QuantizeToBytes(const AffineScale& params, const MapCall& call) {
+  constexpr int kBits = 14;
+  constexpr int32_t kMargin = 3;
+  if (params.scale < 0x1p-100F || params.scale > 0x1p100F) return Quantize<T>(params, call);
+  const F32 factor = Floats((1 << kBits) / params.scale);
+  const int32_t zero = params.zero_point - (hwy::IsSigned<T>() ? 0 : 128);
+  const F32 bias = Floats(static_cast<float>((zero << kBits) + (1 << (kBits - 1)) + kMargin));
+  const I8 flip = hn::Set(kI8, hwy::IsSigned<T>() ? 0 : INT8_MIN);
+  MapBlocks<kVectorBytes, 1, float, int8_t>(call, [&](const float* const* in,
+                                                      int8_t* out) DARTER_INLINE_LAMBDA {
+    const I32 fraction_mask = Ints((1 << kBits) - 1);
+    I32 least_fraction = fraction_mask;
+    const auto steps = [&](int vector) DARTER_INLINE_LAMBDA {
+      const F32 real = hn::MulAdd(LoadWide(in[0] + vector * kLanes), factor, bias);
+      const I32 fixed = HWY_ARCH_X86 ? hn::ConvertInRangeTo(kI32, real) : hn::ConvertTo(kI32, real);
+      least_fraction = hn::Min(least_fraction, hn::And(fixed, fraction_mask));
+      return hn::ShiftRight<kBits>(fixed);
+    };
+    hn::StoreU(hn::Xor(PackBytes(steps(0), steps(1), steps(2), steps(3)), flip), kI8, out);
+    if (!hn::AllTrue(kI32, hn::Gt(least_fraction, Ints(2 * kMargin)))) [[unlikely]] {
+      Quantize<T>(params, {{in[0], nullptr, nullptr}, out, kVectorBytes, nullptr});
+    }
   });
 }
 
@@ -261,15 +315,17 @@ constinit const IntegerMapKernels kIntegerMapKernels = {
     .add = DARTER_QUANTIZED(20, OnCommonScale, Sum),
     .sub = DARTER_QUANTIZED(20, OnCommonScale, Difference),
     .squared_difference = {.int8 = {OnCommonScale<int8_t, SquaredDifference>, PerVector(22)}},
-    .mul = DARTER_QUANTIZED(9, Multiply),
-    .prelu = DARTER_QUANTIZED(16, Prelu),
+    .mul = DARTER_QUANTIZED(10, Multiply),
+    .prelu = DARTER_QUANTIZED(14, Prelu),
     .extreme = DARTER_QUANTIZED(0.5, Extreme),
-    .byte_sum = {SumBytes, PerVector(3.5)},
+    .byte_sum = {SumBytes, PerVector(4.2)},
     .byte_product = {MultiplyBytes, PerVector(5)},
     .shift_bytes = {ShiftBytes, PerVector(0.4)},
     .look_up_bytes = {LookUpBytes, kLookUpCycles},
-    .look_up_words = {LookUpWords, 2},
-    .quantize = DARTER_QUANTIZED(5, Quantize),
+    .look_up_words = {LookUpWords, 1.8F},
+    .quantize = {.int8 = {QuantizeToBytes<int8_t>, PerVector(3)},
+                 .uint8 = {QuantizeToBytes<uint8_t>, PerVector(3)},
+                 .int16 = {Quantize<int16_t>, PerVector(6)}},
     .dequantize = DARTER_QUANTIZED(1.5, Dequantize),
     .requantize = {.int8 = kRequantizeFrom<int8_t>,
                    .uint8 = kRequantizeFrom<uint8_t>,

@@ -9,9 +9,8 @@ namespace darter::cpu::DARTER_ISA {
 
 template <typename T>
 HWY_INLINE void LookUpEach(const T* entries, const MapCall& call) {
-  const auto* input = static_cast<const T*>(call.inputs[0]);
-  auto* output = static_cast<T*>(call.output);
-  for (size_t i = 0, count = call.count; i < count; ++i) output[i] = entries[input[i]];
+  LookUpEach(static_cast<const T*>(call.inputs[0]), call.count, static_cast<T*>(call.output),
+             [entries](T index) { return entries[index]; });
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2

@@ -35,52 +35,83 @@ HWY_INLINE F32 SumOf(const Run& run, const Read& read) {
   return hn::SumOfLanes(kF32, run.Fold(Floats(0), read, kAdd));
 }
 
+// Units too short for a vector take one lane each.
+template <size_t kLength>
+void ShortSoftmax(float beta, MapCall call) {
+  call.count *= kLength;
+  MapBlocks<kLength * kLanes, 1, float, float>(
+      call, [&](const float* const* in, float* out) DARTER_INLINE_LAMBDA {
+        Batch<kLength> batch;
+        auto& v = batch.vectors;
+        if constexpr (kLength == 2) hn::LoadInterleaved2(kF32, in[0], v[0], v[1]);
+        if constexpr (kLength == 3) hn::LoadInterleaved3(kF32, in[0], v[0], v[1], v[2]);
+        if constexpr (kLength == 4) hn::LoadInterleaved4(kF32, in[0], v[0], v[1], v[2], v[3]);
+        const auto across = [&](const auto& combine) {
+          F32 total = v[0];
+          DARTER_UNROLL
+          for (size_t i = 1; i < kLength; ++i) total = combine(total, v[i]);
+          return total;
+        };
+        const F32 largest = across(kMax);
+        batch = ExpOfNonPositive(
+            Each([&](F32 x) { return hn::Mul(hn::Sub(x, largest), Floats(beta)); }, batch));
+        const F32 factor = hn::Div(Floats(1), across(kAdd));
+        batch = Each([&](F32 exp) { return hn::Mul(exp, factor); }, batch);
+        if constexpr (kLength == 2) hn::StoreInterleaved2(v[0], v[1], kF32, out);
+        if constexpr (kLength == 3) hn::StoreInterleaved3(v[0], v[1], v[2], kF32, out);
+        if constexpr (kLength == 4) hn::StoreInterleaved4(v[0], v[1], v[2], v[3], kF32, out);
+      });
+}
+
 // For a beta above zero.
 template <bool kLog>
 void FloatSoftmax(const Softmax& params, const MapCall& call) {
+  if (!kLog && params.length == 2) return ShortSoftmax<2>(params.beta, call);
+  if (!kLog && params.length == 3) return ShortSoftmax<3>(params.beta, call);
+  if (!kLog && params.length == 4) return ShortSoftmax<4>(params.beta, call);
   const size_t length = params.length;
   const Run run(length);
   const F32 beta = Floats(params.beta);
   const float* const end = static_cast<float*>(call.output) + call.count * length;
-  auto* const scratch = static_cast<float*>(call.scratch);
+  auto* const exps = static_cast<float*>(call.scratch);
   ForEachGroup<float, float>(call, length, [&](const float* input, size_t units, float* output) {
     F32 largest[kMostInGroup];
-    F32 totals[kMostInGroup];
+    F32 factors[kMostInGroup];
     for (size_t i = 0; i < units; ++i) largest[i] = LargestOf(run, input + i * length);
     const auto shifted = [&](size_t i, size_t at) {
       return hn::Sub(LoadWide(input + i * length + at), largest[i]);
     };
+    const size_t elements = units * length;
     for (size_t i = 0; i < units; ++i) {
-      totals[i] = SumOf(run, [&](size_t at) DARTER_INLINE_LAMBDA {
-        const F32 exps = ExpOfNonPositive(hn::Mul(shifted(i, at), beta));
-        if (!kLog) hn::Store(exps, kF32, scratch + i * run.padded_length() + at);
-        return exps;
-      });
+      run.Write(exps + i * length, exps + elements + kLanes,
+                [&](size_t at) { return hn::Mul(shifted(i, at), beta); });
+    }
+    for (size_t at = 0; at < elements; at += kBatchVectors * kLanes) {
+      MapBatch(exps + at, exps + at, ExpOfNonPositive<Batch<kBatchVectors>>);
+    }
+    const auto exp = [&](size_t i, size_t at) { return LoadWide(exps + i * length + at); };
+    for (size_t i = 0; i < units; ++i) {
+      const F32 total = SumOf(run, [&](size_t at) { return exp(i, at); });
+      factors[i] = kLog ? Log(Batch<1>{{total}}).vectors[0] : hn::Div(Floats(1), total);
     }
     for (size_t i = 0; i < units; ++i) {
-      const F32 factor = kLog ? Log(totals[i]) : hn::Div(Floats(1), totals[i]);
-      run.Write(output + i * length, end, [&](size_t at) DARTER_INLINE_LAMBDA {
-        return kLog ? hn::Sub(shifted(i, at), factor)
-                    : hn::Mul(hn::Load(kF32, scratch + i * run.padded_length() + at), factor);
+      run.Write(output + i * length, end, [&, factor = factors[i]](size_t at) {
+        return kLog ? hn::Sub(shifted(i, at), factor) : hn::Mul(exp(i, at), factor);
       });
     }
   });
 }
 
-// Stores the exponentials of a unit, and returns the sum of their summands.
-template <typename T>
-HWY_INLINE int64_t LookUpExps(const ByteSoftmax& softmax, const T* x, int32_t* exps) {
+// The sum of the summands of a unit's exponentials, in pieces whose sums fit 32 bits.
+HWY_INLINE int64_t TotalOf(const int32_t* exps, size_t length) {
   constexpr int kDropped = 31 - ops::SoftmaxParams::kTotalFractionBits;
-  const auto read = [&](size_t at) { return LoadWide(x + at); };
-  const int32_t largest =
-      hn::ReduceMax(kI32, Run(softmax.length).Fold(hn::Set(kI32, INT32_MIN), read, kMax));
-  const int32_t* const table = softmax.params->exps + largest;
+  constexpr size_t kPiece = size_t{1} << (kDropped - 1);
   int64_t total = 0;
-  // Scalar loads are as fast as gathers.
-  for (size_t i = 0, length = softmax.length; i < length; ++i) {
-    const int32_t exp = table[-x[i]];
-    exps[i] = exp;
-    total += (int64_t{exp} + (1 << (kDropped - 1))) >> kDropped;
+  for (size_t first = 0; first < length; first += kPiece) {
+    const auto summand = [&](size_t at) {
+      return HalveUpward(hn::ShiftRight<kDropped - 1>(LoadWide(exps + first + at)));
+    };
+    total += hn::ReduceSum(kI32, Run(Least(kPiece, length - first)).Fold(Ints(0), summand, kAdd));
   }
   return total;
 }
@@ -89,24 +120,27 @@ template <typename In, typename Out>
 void QuantizedSoftmax(const ByteSoftmax& softmax, const MapCall& call) {
   const size_t length = softmax.length;
   const Run run(length);
-  const I32 zero_point = hn::Set(kI32, softmax.params->zero_point);
-  const I32 one = hn::Set(kI32, 1);
+  const I32 zero_point = Ints(softmax.params->zero_point);
   const Out* const end = static_cast<Out*>(call.output) + call.count * length;
-  auto* const scratch = static_cast<int32_t*>(call.scratch);
+  auto* const exps = static_cast<int32_t*>(call.scratch);
   ForEachGroup<In, Out>(call, length, [&](const In* input, size_t units, Out* output) {
-    Multiplier reciprocals[kMostInGroup];
     for (size_t i = 0; i < units; ++i) {
-      reciprocals[i] = ops::Reciprocal(
-          LookUpExps(softmax, input + i * length, scratch + i * run.padded_length()));
+      const In* const x = input + i * length;
+      const auto read = [&](size_t at) { return LoadWide(x + at); };
+      const int32_t* const table =
+          softmax.params->exps + hn::ReduceMax(kI32, run.Fold(Ints(INT32_MIN), read, kMax));
+      LookUpEach(x, length, exps + i * length, [&](In value) { return table[-value]; });
     }
+    Multiplier reciprocals[kMostInGroup];
+    for (size_t i = 0; i < units; ++i)
+      reciprocals[i] = ops::Reciprocal(TotalOf(exps + i * length, length));
     for (size_t i = 0; i < units; ++i) {
-      const I32 mantissa = hn::Set(kI32, reciprocals[i].mantissa);
+      const I32 mantissa = Ints(reciprocals[i].mantissa);
       const int shift = 31 + 8 - ops::SoftmaxParams::kTotalFractionBits - reciprocals[i].exponent -
                         softmax.step_bits;
       run.Write(output + i * length, end, [&](size_t at) DARTER_INLINE_LAMBDA {
-        const I32 share = MulQ31(hn::Load(kI32, scratch + i * run.padded_length() + at), mantissa);
-        const I32 half_steps = hn::ShiftRightSame(share, Least(shift - 1, 31));
-        return hn::Add(hn::ShiftRight<1>(hn::Add(half_steps, one)), zero_point);
+        const I32 share = MulQ31(LoadWide(exps + i * length + at), mantissa);
+        return hn::Add(HalveUpward(hn::ShiftRightSame(share, Least(shift - 1, 31))), zero_point);
       });
     }
   });
@@ -152,7 +186,7 @@ constinit const NormalizeKernels kNormalizeKernels = {
                               .int16 = {QuantizedSoftmax<int8_t, int16_t>, 2.5}},
                      .uint8 = {.uint8 = {QuantizedSoftmax<uint8_t, uint8_t>, 2.5},
                                .int16 = {QuantizedSoftmax<uint8_t, int16_t>, 2.5}}},
-    .norm = {Normalize, PerVector(4)},
+    .norm = {Normalize, PerVector(7)},
 };
 
 }  // namespace darter::cpu::DARTER_ISA

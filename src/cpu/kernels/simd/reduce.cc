@@ -1,6 +1,5 @@
 #include "cpu/kernels/reduce.h"
 
-#include "cpu/kernels/simd/curves.h"
 #include "cpu/kernels/simd/elements.h"
 
 namespace darter::cpu::DARTER_ISA {

@@ -63,11 +63,12 @@ BoundMap SumMap(const Kernels& kernels, const StageNode& node, DType type) {
 }
 
 BoundMap ProductMap(const Kernels& kernels, const ops::MulParams& params, DType type) {
-  const int32_t exponent = params.output.multiplier.exponent;
-  if (type == DType::kInt16 || exponent < -29 || exponent > 12) {
+  const auto [mantissa, exponent] = params.output.multiplier;
+  if (type == DType::kInt16 || exponent < -16 || exponent > -1 || (mantissa & 0xFFFF) == 0) {
     return Bind(kernels.mul[type], params);
   }
-  return Bind(kernels.byte_product, {.params = params, .flip = FlipToSigned(type)});
+  return Bind(kernels.byte_product,
+              {.params = params, .flip = static_cast<uint8_t>(FlipToSigned(type) ^ 0x80)});
 }
 
 BoundMap BinaryMap(const Kernels& kernels, const StageNode& node, DType type) {
