@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "cpu/kernels/gemm.h"
 #include "cpu/weight_pages.h"
 #include "darter/status.h"
 
@@ -25,11 +26,18 @@ struct WeightSums {
   }
 };
 
+// Groups of weights that a panel multiplies after its segments.
+struct Remainders {
+  std::vector<WordPlace> places;
+  std::vector<int8_t> weights;
+};
+
 // A constant, laid out for a kernel.
 struct PackedWeights {
   std::byte* data = nullptr;  // 64-byte aligned, with 64 readable bytes before and after.
   size_t bytes = 0;
   std::vector<WeightSums> sums{};
+  std::vector<Remainders> remainders{};  // By panel, if there are any.
 };
 
 // One copy of each packing of each constant, for all the interpreters of a model.

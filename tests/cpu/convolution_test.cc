@@ -21,6 +21,21 @@ struct Scheme {
   DType weights;
 };
 
+// As trained weights are, with a few at the ends of the type's range.
+int32_t MostlySmallWeights(Trial& t, DType type, const Shape& shape, float range) {
+  const int32_t zero_point =
+      type == DType::kUInt8 ? t.OneOf({0, 255, t.Int(60, 200), t.Int(60, 200)}) : 0;
+  const int32_t lowest = type == DType::kUInt8 ? 0 : -128;
+  std::vector<std::byte> weights(shape.elements());
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const bool outlier = t.Int(0, 1500) == 0;
+    const int32_t weight = outlier ? lowest + t.OneOf({0, 255}) : zero_point + t.Int(-60, 60);
+    weights[i] = static_cast<std::byte>(std::clamp(weight, lowest, lowest + 255));
+    if (outlier && i > 0 && t.Chance()) weights[i - 1] = weights[i];
+  }
+  return t.graph.Quantize(t.graph.Constant(type, shape, weights), range / 128, zero_point);
+}
+
 // Weights that keep sums of `depth` products near the range of the input. Integer ones sometimes
 // have the huge biases and extreme scales that dead channels have in real models.
 Weights AddWeights(Trial& t, const Scheme& scheme, int32_t input, const Shape& shape, int axis,
@@ -35,7 +50,9 @@ Weights AddWeights(Trial& t, const Scheme& scheme, int32_t input, const Shape& s
     return {filter, t.Constant(DType::kFloat32, {outputs})};
   }
 
-  const int32_t filter = t.Constant(scheme.weights, shape, range);
+  const int32_t filter = BitsOf(scheme.weights) == 8 && t.Chance()
+                             ? MostlySmallWeights(t, scheme.weights, shape, range)
+                             : t.Constant(scheme.weights, shape, range);
   const bool per_channel = scheme.weights != DType::kUInt8;
   const bool extreme = scheme.activations == DType::kInt8 && t.Int(0, 3) == 0;
   std::vector<float> scales = {t.graph.info(filter).tensor.quantization.scale()};

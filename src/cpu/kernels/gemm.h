@@ -19,12 +19,22 @@ struct Segments {
   int32_t pixels = 0;
 };
 
+// A word of a pixel's activations.
+struct WordPlace {
+  int32_t segment = 0;
+  int32_t byte = 0;
+};
+
 // One panel of output channels, for a row of pixels.
 struct GemmArgs {
   Segments input;
   // [segment][group][vector][lane] words, where a group is one float or four bytes of a run.
   // Pairs keep the four in the order 0, 2, 1, 3.
   const std::byte* weights = nullptr;
+  // For quads: more groups of weights, and the word that each multiplies.
+  const std::byte* more_weights = nullptr;
+  const WordPlace* more_places = nullptr;
+  size_t more_count = 0;
   const int32_t* fields = nullptr;
   Epilogue epilogue{};
 
@@ -57,7 +67,7 @@ struct GemmKernels {
   const Set& of(Form form) const { return sets[static_cast<int>(form)]; }
 
   int32_t lanes = 0;
-  Form byte_form = Form::kPairs;  // The fastest for 8-bit operands.
+  Form byte_form = Form::kPairs;  // The fastest for any bytes. See also layers/remainders.h.
   Set sets[kForms];
   Set wide_pairs;  // With int16 weights, so that a group is two of them.
   // Writes four rows of `words` words as four adjacent columns of a matrix.

@@ -15,6 +15,7 @@
 #include "cpu/layers/fields.h"
 #include "cpu/layers/operand.h"
 #include "cpu/layers/panels.h"
+#include "cpu/layers/remainders.h"
 
 namespace darter::cpu {
 namespace {
@@ -99,14 +100,16 @@ int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t 
 class DenseLayer final : public Layer {
  public:
   DenseLayer(const Convolution& convolution, const GemmKernels& kernels)
-      : form_(!convolution.integer()              ? Form::kFloat
+      : with_remainders_(PrefersRemainders(convolution, kernels)),
+        form_(!convolution.integer()              ? Form::kFloat
+              : with_remainders_                  ? Form::kQuads
               : convolution.type == DType::kInt16 ? Form::kPairs
                                                   : kernels.byte_form),
         kernels_(convolution.filter.type == DType::kInt16 ? kernels.wide_pairs : kernels.of(form_)),
         y_(convolution.window.y, convolution.transposed, 1),
         x_(convolution.window.x, convolution.transposed,
            PixelsPerColumnGroup(convolution, form_, kernels.lanes)),
-        weights_offset_(PackedWeightsOffset(convolution)) {
+        weights_offset_(with_remainders_ ? 0 : PackedWeightsOffset(convolution)) {
     convolution.Describe(*this);
     const Image& out = convolution.output;
     whole_groups_ = out.width / x_.phases();
@@ -176,18 +179,24 @@ class DenseLayer final : public Layer {
   void Run(const LayerCall& call) const override {
     const std::span<const PixelRun> runs = ListRuns(call);
     const RowRange panels = call.PartOf(max_parts);
+    const Remainders none;
     for (int32_t index = panels.begin; index < panels.end; ++index) {
       for (const PixelRun& run : runs) {
         const Panel& panel = run.phase->matrix.panels[index];
         const Ending& ending = run.phase->endings[index];
         if (panel.first_column >= run.columns) continue;
+        const PackedWeights& weights = *run.phase->matrix.weights;
+        const Remainders& more = with_remainders_ ? weights.remainders[index] : none;
         Segments input = run.input;
         input.offset += panel.group * static_cast<ptrdiff_t>(group_bytes_);
         const int32_t residual_channels =
             std::min(residual_columns_, run.columns) - panel.first_column;
         kernels_.panel[panel.vectors - 1]({
             .input = input,
-            .weights = run.phase->matrix.weights->data + panel.offset,
+            .weights = weights.data + panel.offset,
+            .more_weights = reinterpret_cast<const std::byte*>(more.weights.data()),
+            .more_places = more.places.data(),
+            .more_count = more.places.size(),
             .fields = ending.fields,
             .epilogue = ending.epilogue,
             .residual = residual_channels > 0 ? run.residual + panel.first_column * 4 : nullptr,
@@ -234,6 +243,7 @@ class DenseLayer final : public Layer {
     const std::vector<int32_t> rows = y_.Offsets(row_phase);
     const std::vector<int32_t> columns = one_run ? std::vector{x_.first_offset()} : x_.Offsets(0);
     MatrixPlan plan{.form = form_,
+                    .with_remainders = with_remainders_,
                     .pixels = x_.phases(),
                     .segments = static_cast<int32_t>(rows.size() * columns.size()),
                     .run_pixels = one_run ? x_.last_offset() - x_.first_offset() + 1 : 1};
@@ -277,8 +287,10 @@ class DenseLayer final : public Layer {
     const double ending_cycles = integer ? 3 : 1.5;
     for (const Phase& phase : phases_) {
       const size_t bytes = phase.matrix.weights->bytes;
-      const double products =
-          static_cast<double>(bytes) / (4 * lanes) * (&kernels_ == &all.of(Form::kPairs) ? 2 : 1);
+      const double products = static_cast<double>(bytes) / (4 * lanes) *
+                              (&kernels_ == &all.of(Form::kPairs)                ? 2
+                               : form_ == Form::kQuads && all.byte_form != form_ ? 1.7
+                                                                                 : 1);
       const double endings = static_cast<double>(output_stride_) / output_element_bytes_ / lanes;
       cycles_per_row += groups * (0.55 * products + ending_cycles * endings) / y_.phases();
       weight_bytes += bytes;
@@ -336,6 +348,7 @@ class DenseLayer final : public Layer {
     return {runs, count};
   }
 
+  bool with_remainders_;
   Form form_;
   const GemmKernels::Set& kernels_;
   Axis y_;

@@ -7,6 +7,7 @@
 #include "base/check.h"
 #include "cpu/integer_math.h"
 #include "cpu/kernels/convert.h"
+#include "cpu/layers/remainders.h"
 
 namespace darter::cpu {
 namespace {
@@ -25,10 +26,17 @@ class ColumnReader {
 
   size_t words() const { return run_words_ * plan_.segments; }
 
+  // A word of weights that add nothing, once remainders are taken.
+  uint32_t padding() const {
+    return plan_.with_remainders
+               ? static_cast<uint8_t>(-PackedWeightsOffset(convolution_)) * 0x01010101U
+               : 0;
+  }
+
   WeightSums Read(int32_t column, uint32_t* words) {
     WeightSums sums;
     for (int32_t segment = 0; segment < plan_.segments; ++segment, words += run_words_) {
-      words[run_words_ - 1] = 0;
+      words[run_words_ - 1] = padding();
       if (convolution_.filter.derive) {
         convolution_.filter.derive(column, words);
         continue;
@@ -158,13 +166,19 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
           const WeightSums sums = reader.Read(panel.first_column + i, column);
           if (convolution.integer()) packed.sums[panel.first_column + i] = sums;
         } else {
-          std::fill_n(column, words, 0);
+          std::fill_n(column, words, reader.padding());
         }
         if (i % 4 != 3) continue;
         kernels.write_columns(four.data(), words,
                               reinterpret_cast<uint32_t*>(packed.data + panel.offset) + i - 3,
                               width);
       }
+      if (!plan.with_remainders) continue;
+      const size_t group_bytes = width * size_t{4};
+      packed.remainders.push_back(TakeRemainders(
+          {reinterpret_cast<int8_t*>(packed.data + panel.offset), words * group_bytes}, group_bytes,
+          words / std::max(plan.segments, 1), PackedWeightsOffset(convolution),
+          kernels.byte_form != Form::kQuads));
     }
   };
 
@@ -173,6 +187,7 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
                           'M',
                           static_cast<int64_t>(target.isa),
                           static_cast<int64_t>(plan.form),
+                          plan.with_remainders ? 1 : 0,
                           static_cast<int64_t>(filter.type),
                           filter.derive ? 1 : 0,
                           convolution.filter.constant->tensor.quantization.zero_point(),

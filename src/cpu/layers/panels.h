@@ -18,6 +18,7 @@ struct MatrixPlan {
   static constexpr int32_t kNoTap = -1;
 
   Form form = Form::kFloat;
+  bool with_remainders = false;
   int32_t pixels = 1;
   int32_t segments = 0;
   int32_t run_pixels = 1;

@@ -13,6 +13,9 @@ inline constexpr bool kHasQuads = true;
 inline constexpr bool kHasQuads = false;
 #endif
 
+// Elsewhere x86 has quads whose two halves each saturate at 16 bits.
+inline constexpr bool kHasSaturatingQuads = !kHasQuads && HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3;
+
 // Arm multiplies by one word of a register as cheaply as by a whole one, and loads less freely.
 inline constexpr bool kMultipliesByWord = HWY_TARGET_IS_NEON;
 
@@ -50,7 +53,7 @@ struct Pairs {
   }
 };
 
-// Only where kHasQuads.
+// Only where kHasQuads or kHasSaturatingQuads.
 struct Quads {
   using Vector = I32;
   static constexpr auto kTag = kI32;
@@ -61,6 +64,10 @@ struct Quads {
     return I32{_mm512_dpbusd_epi32(sum.raw, activations.raw, weights.raw)};
 #elif defined(__AVXVNNI__)
     return I32{_mm256_dpbusd_avx_epi32(sum.raw, activations.raw, weights.raw)};
+#elif HWY_ARCH_X86
+    const I16 halves =
+        hn::SatWidenMulPairwiseAdd(kI16, hn::BitCast(kU8, activations), hn::BitCast(kI8, weights));
+    return hn::Add(sum, hn::WidenMulPairwiseAdd(kI32, halves, hn::Set(kI16, 1)));
 #else
     return hn::SumOfMulQuadAccumulate(kI32, hn::BitCast(kI8, activations),
                                       hn::BitCast(kI8, weights), sum);

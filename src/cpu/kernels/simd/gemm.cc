@@ -13,11 +13,14 @@ constexpr bool kIsPairs = Arithmetic::kElementsPerWord == 2;
 template <typename Arithmetic>
 constexpr bool kWidensWeights = hwy::IsSame<Arithmetic, Pairs>();
 
+template <typename Arithmetic>
+constexpr bool kSaturates = hwy::IsSame<Arithmetic, Quads>() && kHasSaturatingQuads;
+
 // Beside its sums, a tile needs registers for its weights, an activation and perhaps a product.
 // Where it multiplies by word, it holds every pixel's activations and lets the weights pass.
 template <typename Arithmetic>
 constexpr int MostPixels(int vectors) {
-  const int spare = kIsPairs<Arithmetic> || !HWY_NATIVE_FMA ? 2 : 1;
+  const int spare = kSaturates<Arithmetic> ? 3 : kIsPairs<Arithmetic> || !HWY_NATIVE_FMA ? 2 : 1;
   if (kMultipliesByWord) return Least((kRegisters - 1 - spare) / (vectors + 1), 8);
   return Least((kRegisters - vectors - spare) / vectors, 8);
 }
@@ -136,6 +139,19 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
       }
     }
   }
+
+  HWY_INLINE void AddRemainders(const GemmArgs& args, ptrdiff_t pixel) {
+    const Segments& input = args.input;
+    const ptrdiff_t offset = input.offset + pixel * input.pixel_stride;
+    DARTER_ROLLED
+    for (size_t i = 0; i < args.more_count; ++i) {
+      const WordPlace place = args.more_places[i];
+      const std::byte* words[kPixels] = {input.starts[place.segment] + offset + place.byte};
+      DARTER_UNROLL
+      for (int p = 1; p < kPixels; ++p) words[p] = words[p - 1] + input.pixel_stride;
+      AddWord(words, 0, args.more_weights + i * kVectors * kVectorBytes, 0);
+    }
+  }
 };
 
 template <typename Arithmetic, int kPixels, int kVectors>
@@ -144,6 +160,7 @@ HWY_NOINLINE void MultiplyTiles(const GemmArgs& args, ptrdiff_t pixel, ptrdiff_t
     Product<Arithmetic, kPixels, kVectors> tile;
     tile.Start(args, pixel);
     tile.AddSegments(args, pixel);
+    if constexpr (hwy::IsSame<Arithmetic, Quads>()) tile.AddRemainders(args, pixel);
     tile.Finish(args.epilogue, args.fields,
                 {args.output + pixel * args.output_stride,
                  args.output_stride,
@@ -217,11 +234,12 @@ int64_t Spin(int64_t rounds) {
 
 template <typename Arithmetic>
 consteval GemmKernels::Set SetFor() {
-  if constexpr (hwy::IsSame<Arithmetic, Quads>() && !kHasQuads) {
+  if constexpr (hwy::IsSame<Arithmetic, Quads>() && !kHasQuads && !kHasSaturatingQuads) {
     return {};
   } else {
     constexpr int kUsual = kRegisters == 32 ? 3 : 2;
-    constexpr int kMost = kRegisters == 16 && kIsPairs<Arithmetic> ? kUsual : kUsual + 1;
+    constexpr int kMost =
+        kRegisters == 16 && (kIsPairs<Arithmetic> || kSaturates<Arithmetic>) ? kUsual : kUsual + 1;
     GemmKernels::Set set{.usual_vectors = kUsual,
                          .most_vectors = kMost,
                          .panel = {MultiplyPanel<Arithmetic, 1>, MultiplyPanel<Arithmetic, 2>},
