@@ -25,6 +25,7 @@ Lowering::Lowering(Stage& stage, Target& target) : stage_(stage), target_(target
 Result<std::vector<Lowered>> Lowering::Lower(Stage& stage, Target& target) {
   Lowering lowering(stage, target);
   std::vector<bool> wanted;
+  wanted.reserve(stage.values.size());
   for (const Value& value : stage.values) wanted.push_back(value.is_output);
 
   std::vector<Lowered> reversed;

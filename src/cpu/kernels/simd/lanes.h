@@ -157,7 +157,7 @@ HWY_INLINE void CopyToArray(const void* from, size_t bytes, T (&to)[kCount]) {
     constexpr hn::CappedTag<uint8_t, sizeof(to)> kPiece;
     static_assert(sizeof(to) % hn::MaxLanes(kPiece) == 0);
     DARTER_UNROLL
-    for (size_t at = 0; at < sizeof(to); at += kVectorBytes) {
+    for (size_t at = 0; at < kCount * sizeof(T); at += kVectorBytes) {
       const auto present = hn::FirstN(kPiece, bytes - Least(at, bytes));
       hn::StoreU(hn::MaskedLoad(present, kPiece, static_cast<const uint8_t*>(from) + at), kPiece,
                  reinterpret_cast<uint8_t*>(to) + at);
@@ -173,7 +173,7 @@ HWY_INLINE void CopyFromArray(const T (&from)[kCount], size_t bytes, void* to) {
     constexpr hn::CappedTag<uint8_t, sizeof(from)> kPiece;
     static_assert(sizeof(from) % hn::MaxLanes(kPiece) == 0);
     DARTER_UNROLL
-    for (size_t at = 0; at < sizeof(from); at += kVectorBytes) {
+    for (size_t at = 0; at < kCount * sizeof(T); at += kVectorBytes) {
       hn::BlendedStore(hn::LoadU(kPiece, reinterpret_cast<const uint8_t*>(from) + at),
                        hn::FirstN(kPiece, bytes - Least(at, bytes)), kPiece,
                        static_cast<uint8_t*>(to) + at);
