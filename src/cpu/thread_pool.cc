@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <system_error>
 
 namespace darter::cpu {
 namespace {
@@ -38,6 +39,11 @@ bool SpinUntil(const Condition& done) {
 
 }  // namespace
 
+ThreadPool::ThreadPool(int threads)
+    : threads_(threads <= 2 ? threads
+                            : std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 2,
+                                         threads)) {}
+
 ThreadPool::~ThreadPool() {
   for (Worker& worker : workers_) Post(worker, State::kStopping);
   for (Worker& worker : workers_) {
@@ -48,7 +54,12 @@ ThreadPool::~ThreadPool() {
 void ThreadPool::Reserve(int tasks) {
   while (std::ssize(workers_) + 1 < std::min(tasks, threads_)) {
     Worker& worker = workers_.emplace_back();
-    worker.thread = std::thread(Serve, std::ref(worker), static_cast<int>(workers_.size()));
+    try {
+      worker.thread = std::thread(Serve, std::ref(worker), static_cast<int>(workers_.size()));
+    } catch (const std::system_error&) {
+      workers_.pop_back();  // The caller runs the tasks that have no thread.
+      return;
+    }
   }
 }
 

@@ -11,7 +11,8 @@ namespace darter::cpu {
 // caller takes back any task whose thread is asleep or has lost its core.
 class ThreadPool {
  public:
-  explicit ThreadPool(int threads) : threads_(threads) {}
+  // More threads than cores would only wait for each other, so there are no more.
+  explicit ThreadPool(int threads);
   ~ThreadPool();
 
   int threads() const { return threads_; }

@@ -297,6 +297,15 @@ TEST(CpuEpilogue, AddsAResidualAndActivates) {
   });
 }
 
+TEST(CpuChain, LeavesTheCallersDenormalsAlone) {
+  ForSeeds(1, [](Trial& t) {
+    const int32_t input = t.Input(DType::kFloat32, {1, 4, 4, 8});
+    t.ExpectAgreement(Conv(t, kFloat, input, 8, 8, 1, Activation::kNone), OpCode::kConv2D);
+    volatile float tiny = 1e-40F;
+    EXPECT_GT(tiny * 2, 0);
+  });
+}
+
 TEST(CpuWinograd, AddsAResidual) {
   ForSeeds(10, [](Trial& t) {
     const int32_t channels = t.Int(30, 50);

@@ -124,7 +124,7 @@ Epilogue EndingWriter::WriteFloats(int32_t first_column, int32_t columns) const 
     Field(i, FloatField::kBias) = FloatWord(convolution.bias, Channel(first_column + i));
     if (slopes.empty()) continue;
     Field(i, FloatField::kSlope) =
-        std::bit_cast<int32_t>(slopes[Channel(first_column + i) % slopes.size()]);
+        std::bit_cast<int32_t>(slopes[slopes.size() > 1 ? Channel(first_column + i) : 0]);
   }
   const auto [low, high] = convolution.arithmetic.float_bounds;
   Kind kind = convolution.activation;

@@ -34,7 +34,10 @@ class EndingWriter {
       : convolution_(&convolution), lanes_(lanes), operand_zero_point_(zero_point), next_(memory) {}
 
   int32_t& Field(int32_t column, int field) const;
-  int32_t Channel(int32_t column) const { return column % convolution_->output.channels; }
+  int32_t Channel(int32_t column) const {
+    const int32_t channels = convolution_->output.channels;
+    return column < channels ? column : column % channels;
+  }
   Epilogue WriteAny(int32_t first_column, int32_t columns, std::span<const WeightSums> sums) const;
   Epilogue WriteFloats(int32_t first_column, int32_t columns) const;
   Epilogue WriteRescale(int32_t first_column, std::span<const WeightSums> sums) const;

@@ -1,11 +1,13 @@
 #include "cpu/schedule/chain.h"
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 #include <utility>
 
 #include "base/check.h"
 #include "cpu/integer_math.h"
+#include "cpu/schedule/flush_denormals.h"
 
 namespace darter::cpu {
 namespace {
@@ -37,6 +39,8 @@ class Chain final : public Kernel {
         capacities_(layers_.size(), 1),
         most_rows_(layers_.size(), 0),
         tasks_(split.tasks) {
+    convolves_floats_ = std::ranges::any_of(
+        layers_, [](const LayerPtr& layer) { return layer->multiply_adds > 0 && !layer->integer; });
     Connect(stage);
     for (int i = 0; i < split.tasks; ++i) PlanTask(i);
     PlaceRings();
@@ -157,6 +161,8 @@ class Chain final : public Kernel {
   }
 
   void RunTask(int index, std::byte* scratch) {
+    std::optional<FlushDenormals> flush;
+    if (convolves_floats_) flush.emplace();
     std::vector<RowBuffer>& buffers = tasks_[index].buffers;
     for (int32_t i = 0; i < rings(); ++i) buffers[i].base = scratch + ring_offsets_[i];
     for (const Band& band : tasks_[index].bands) {
@@ -189,6 +195,7 @@ class Chain final : public Kernel {
   std::vector<int32_t> most_rows_;
   std::vector<size_t> ring_offsets_;
   size_t task_bytes_ = 0;
+  bool convolves_floats_ = false;
   std::vector<Task> tasks_;
 };
 
