@@ -68,13 +68,15 @@ FlexValue::FlexValue(std::span<const uint8_t> buffer, size_t slot, size_t slot_w
   type_ = type;
 }
 
+FlexValue FlexValue::Root(std::span<const uint8_t> buffer) {
+  const size_t width = buffer.empty() ? 0 : buffer.back();
+  if (!IsWidth(width) || buffer.size() < width + 2) return {};
+  return {buffer, buffer.size() - 2 - width, width, buffer[buffer.size() - 2]};
+}
+
 Result<FlexValue> FlexValue::Map(std::span<const uint8_t> buffer) {
   if (buffer.empty()) return FlexValue();
-  const size_t width = buffer.back();
-  FlexValue root;
-  if (IsWidth(width) && buffer.size() >= width + 2) {
-    root = FlexValue(buffer, buffer.size() - 2 - width, width, buffer[buffer.size() - 2]);
-  }
+  const FlexValue root = Root(buffer);
   REQUIRE(root.type_ == kMap && root.position_ >= 3 * root.width_ && root.size() == root.Prefix(1),
           "the {} bytes of options are not a FlexBuffers map", buffer.size());
   return root;

@@ -19,6 +19,8 @@ class FlexValue {
  public:
   FlexValue() = default;
 
+  // The value at the root of `buffer`, which must outlive it.
+  static FlexValue Root(std::span<const uint8_t> buffer);
   // The map at the root of `buffer`, which must outlive it. No bytes make an empty map.
   static Result<FlexValue> Map(std::span<const uint8_t> buffer);
 

@@ -3,24 +3,11 @@
 #include <algorithm>
 
 #include "exec/services.h"
-#include "ops/control/tensor_list.h"
+#include "ops/control/list_items.h"
 #include "ops/layout/outputs.h"
 
 namespace darter::ops {
 namespace {
-
-Result<int32_t> ScalarOf(const Tensor& tensor, const char* role) {
-  RETURN_IF_ERROR(RequireScalar(tensor, DType::kInt32, role));
-  return tensor.flat<int32_t>()[0];
-}
-
-Status Put(MutableTensorList& list, int32_t index, const Tensor& item) {
-  RETURN_IF_ERROR(RequireType(item, list.type(), "the item"));
-  RETURN_IF_ERROR(PartialShape(list.element_shape()).Merge(PartialShape::Exactly(item.shape)));
-  ASSIGN_OR_RETURN(const Tensor place, list.Set(index, item.shape));
-  CopyBytes(place.data, item.data, item.bytes);
-  return {};
-}
 
 // The shape that the list, the hint and, if `ask_items` or need be, the items that are set agree
 // on.
@@ -35,14 +22,6 @@ Result<Shape> CommonShape(const TensorList& list, const Tensor& hint, bool ask_i
   return shape.extents;
 }
 
-void CopyOrZero(std::byte* to, const Tensor& item, size_t bytes) {
-  if (item.data == nullptr) {
-    std::fill_n(to, bytes, std::byte{0});
-  } else {
-    CopyBytes(to, item.data, bytes);
-  }
-}
-
 Status Get(OpContext& node, const TensorList& list, int32_t index, const Tensor& hint, int output) {
   RETURN_IF_ERROR(RequireType(node.output(output), list.type(), "the item"));
   ASSIGN_OR_RETURN(Tensor item, list.At(index));
@@ -52,15 +31,6 @@ Status Get(OpContext& node, const TensorList& list, int32_t index, const Tensor&
   RETURN_IF_ERROR(node.SetShape(output, item.shape));
   CopyOrZero(node.output(output).raw().data(), item, node.output(output).bytes);
   return {};
-}
-
-Status PrepareListOutput(OpContext& node) {
-  RETURN_IF_ERROR(RequireType(node.output(0), DType::kVariant, "the list"));
-  return node.SetShape(0, {});
-}
-
-Status PrepareTensorOutput(OpContext& node) {
-  return RequireType(node.input(0), DType::kVariant, "the list");
 }
 
 // The custom options are one byte: the type of the items.
@@ -191,16 +161,6 @@ Status EvalAddN(OpContext& node) {
     }
   }
   return {};
-}
-
-constexpr Operator ListOperator(std::string_view name, Arity inputs, Status (*prepare)(OpContext&),
-                                Status (*eval)(OpContext&), int outputs = 1) {
-  return {.custom_name = name,
-          .inputs = inputs,
-          .outputs = {outputs},
-          .traits = {OpTrait::kSizedInEval},
-          .prepare = prepare,
-          .eval = eval};
 }
 
 }  // namespace
