@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "darter/delegate.h"
 #include "darter/export.h"
 #include "darter/model.h"
 #include "darter/operator.h"
@@ -36,6 +37,7 @@ struct InterpreterOptions {
   std::unordered_map<const Node*, const Operator*> node_operators{};
   // Leaves it to Allocate to list unsupported operators.
   bool allow_unsupported = false;
+  DelegationOptions delegation{};
 };
 
 // One step of a run: a node, or a group of nodes that the compiler fused.
@@ -77,6 +79,8 @@ class DARTER_API Runner {
   // Infers shapes, compiles and plans memory. Does nothing when no shape changed.
   virtual Status Allocate() = 0;
   virtual Status Invoke() = 0;
+  // Whether the CPU finished the last run after a delegate failed, for which LiteRT's status is 2.
+  virtual bool fell_back() const = 0;
 };
 
 // The activations and state of one user of a model. One thread at a time may use it, but for
@@ -105,6 +109,11 @@ class DARTER_API Interpreter {
 
   // What was compiled is compiled again when it next runs. No tensor moves.
   Status SetThreads(int threads);
+
+  // What runs each node of a subgraph now, in order.
+  Result<std::vector<PlanStep>> execution_plan(int32_t subgraph = 0) const;
+  // The failures of delegates that the CPU made up for, and the partitions that failed their check.
+  const std::vector<std::string>& delegate_failures() const;
 
   // From any thread: ends the run in progress, if any, with StatusCode::kCancelled.
   void Cancel();

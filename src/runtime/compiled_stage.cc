@@ -90,8 +90,9 @@ Status CompiledStage::MakeTasks(const StageMemory& memory) {
     if (step.kernel == nullptr) {
       const StageNode& node = *step.node;
       if (!HasSideEffects(*node.op) && std::ranges::all_of(step.writes, is_empty)) continue;
-      const Result<void*> state =
-          engine_.state.OperatorState(program_.subgraph, node.site, node.state_bytes);
+      const Result<void*> state = engine_.state.OperatorState(
+          program_.subgraph, node.site < 0 ? node.site : program_.StateKey(node.site),
+          node.state_bytes);
       if (!state.ok()) return AtStep(step, state.status());
       step.kernel = NewReferenceKernel(*stage_, node, *state);
     }

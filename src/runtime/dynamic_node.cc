@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "runtime/delegation/delegated_partition.h"
 #include "runtime/engine.h"
 
 namespace darter {
@@ -61,7 +62,8 @@ Status DynamicNode::Reprepare() {
   services_.expected_shapes = 0;
   ASSIGN_OR_RETURN(prepared_, Prepare());
   ASSIGN_OR_RETURN(state_memory_,
-                   engine_.state.OperatorState(program_.subgraph, site_, prepared_.state_bytes));
+                   engine_.state.OperatorState(program_.subgraph, program_.StateKey(site_),
+                                               prepared_.state_bytes));
   if (prepared_.scratch_bytes != 0) RETURN_IF_ERROR(NewScratch(prepared_.scratch_bytes).status());
   operands_ = {inputs_, outputs_, intermediates_};
   is_prepared_ = true;
@@ -119,8 +121,10 @@ Status DynamicNode::Run() {
   if (engine_.profiler.on() && profile_ == nullptr) {
     profile_ = &engine_.profiler.EntryFor({.label = std::string(node_.op->name()),
                                            .subgraph = program_.subgraph,
-                                           .nodes = {node_.model_node},
-                                           .reference = true});
+                                           .nodes = node_.partition != nullptr
+                                                        ? node_.partition->partition().nodes
+                                                        : std::vector{node_.model_node},
+                                           .reference = node_.partition == nullptr});
   }
   const Status status = engine_.profiler.on()
                             ? engine_.profiler.Time(*profile_, [this] { return Execute(); })

@@ -8,6 +8,7 @@
 #include "cpu/compiler.h"
 #include "darter/interpreter.h"
 #include "runtime/block_pool.h"
+#include "runtime/delegation/delegation.h"
 #include "runtime/node_services.h"
 #include "runtime/profiler.h"
 #include "runtime/resolver.h"
@@ -45,6 +46,7 @@ struct Engine {
   std::atomic<bool> cancelled = false;
   // How many more called subgraphs may infer their shapes ahead of a run.
   int forecasts_left = 0;
+  Delegation delegation{*this};
 
  private:
   std::vector<std::unique_ptr<Frame>> callees_;

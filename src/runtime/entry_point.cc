@@ -66,7 +66,8 @@ Result<const Tensor*> EntryPoint::Read(int32_t index) {
   RETURN_IF_ERROR(CheckIndex(index));
   const Slot& slot = frame_->slot(index);
   if (kind(index) == Kind::kConstant || kind(index) == Kind::kVariable) return &slot;
-  if (kind(index) == Kind::kUnused) return About(index, Invalid("nothing gives it a value"));
+  if (kind(index) == Kind::kUnused && program_.plan == nullptr)
+    return About(index, Invalid("nothing gives it a value"));
   if (slot.home == nullptr) {
     return About(index, Invalid("it is an intermediate, which is readable only if the interpreter "
                                 "is told to keep it"));
@@ -164,13 +165,28 @@ void EntryPoint::FindOverlaps() {
   bindings_changed_ = false;
 }
 
+Status EntryPoint::Compile() {
+  Delegation& delegation = engine_.delegation;
+  if (delegation.has_static_shapes()) {
+    MaybeShapes shapes(program_.source().tensors.size());
+    for (SlotId id = 0; id < std::ssize(shapes); ++id) shapes[id] = frame_->slot(id).shape;
+    RETURN_IF_ERROR(delegation.Resize(program_.subgraph, std::move(shapes)));
+  }
+  if (!was_allocated_ || delegation.has_static_shapes()) {
+    RETURN_IF_ERROR(delegation.CheckRuns({program_.subgraph}));
+  }
+  while (true) {  // A partition that fails to compile changes the plan.
+    const int64_t changes = delegation.changes();
+    engine_.forecasts_left = kMaxForecasts;
+    const Status status = frame_->Forecast().status();
+    engine_.forecasts_left = 0;
+    if (!status.ok() || delegation.changes() == changes) return status;
+  }
+}
+
 Status EntryPoint::Allocate() {
   if (allocated_) return {};
-  if (!was_allocated_)
-    RETURN_IF_ERROR(engine_.resolver.Check(*program_.graph, {program_.subgraph}));
-  engine_.forecasts_left = kMaxForecasts;
-  const Status status = frame_->Forecast().status();
-  engine_.forecasts_left = 0;
+  const Status status = Compile();
   // Even after a failure, the old memory may no longer go with the shapes.
   for (const SlotId id : result_ports_) frame_->slot(id).data = nullptr;
   RETURN_IF_ERROR(status);
@@ -200,7 +216,9 @@ Status EntryPoint::Invoke() {
   REQUIRE(allocated_, "tensors must be allocated before a run, and again after a resize");
   if (bindings_changed_) FindOverlaps();
   engine_.cancelled.store(false, std::memory_order_relaxed);
+  const int64_t fallbacks = engine_.delegation.fallbacks();
   Status status = frame_->Run();
+  fell_back_ = status.ok() && engine_.delegation.fallbacks() != fallbacks;
   if (status.ok()) status = BringResultsHome();
   if (status.ok()) return {};
   for (const SlotId id : result_ports_) {

@@ -25,6 +25,7 @@ class EntryPoint final : public Runner {
   Status Bind(int32_t index, std::span<std::byte> memory) override;
   Status Allocate() override;
   Status Invoke() override;
+  bool fell_back() const override { return fell_back_; }
 
   void ForgetStages() { frame_->ForgetStages(); }
 
@@ -37,6 +38,7 @@ class EntryPoint final : public Runner {
   Status SetContents(int32_t index, const Tensor& value);
   Status SetBinding(int32_t index, std::span<std::byte> memory);
   void FindOverlaps();
+  Status Compile();
   Status BringResultsHome();
 
   Engine& engine_;
@@ -49,6 +51,7 @@ class EntryPoint final : public Runner {
   bool allocated_ = false;
   bool was_allocated_ = false;
   bool bindings_changed_ = false;
+  bool fell_back_ = false;
 };
 
 }  // namespace darter

@@ -16,26 +16,45 @@ constexpr size_t kMaxStagesPerSegment = 16;
 Result<std::unique_ptr<Frame>> Frame::Create(Engine& engine, int32_t subgraph,
                                              std::span<const int32_t> kept) {
   ASSIGN_OR_RETURN(Program program, Program::Create(engine.model, engine.resolver, subgraph, kept));
-  std::unique_ptr<Frame> frame(new Frame(engine, std::move(program)));
-  RETURN_IF_ERROR(frame->FindVariables());
+  std::unique_ptr<Frame> frame(new Frame(engine, std::move(program), kept));
+  RETURN_IF_ERROR(frame->SetUp());
   return frame;
 }
 
-Frame::Frame(Engine& engine, Program program) : engine_(engine), program_(std::move(program)) {
+Frame::Frame(Engine& engine, Program program, std::span<const int32_t> kept)
+    : engine_(engine), kept_(kept.begin(), kept.end()), program_(std::move(program)) {
   slots_.reserve(program_.tensors.size());
-  for (const ProgramTensor& tensor : program_.tensors) {
+  for (const int32_t input : program_.source().inputs) inputs_.push_back(slots_.data() + input);
+  for (const int32_t output : program_.source().outputs) outputs_.push_back(slots_.data() + output);
+}
+
+Status Frame::SetUp() {
+  for (const ProgramTensor& tensor : std::span(program_.tensors).subspan(slots_.size())) {
     Slot& slot = slots_.emplace_back(Slot{tensor.info->tensor});
     if (tensor.kind == ProgramTensor::Kind::kConstant) continue;
     slot.data = nullptr;
     slot.bytes = *ByteSize(slot.type, slot.shape);
   }
-  for (const int32_t input : program_.source().inputs) inputs_.push_back(&slots_[input]);
-  for (const int32_t output : program_.source().outputs) outputs_.push_back(&slots_[output]);
   for (const Segment& segment : program_.segments) {
     runners_.push_back({&segment, {}, nullptr});
     if (segment.dynamic_node < 0) continue;
-    runners_.back().node = std::make_unique<DynamicNode>(engine, program_, segment, slots_);
+    runners_.back().node = std::make_unique<DynamicNode>(engine_, program_, segment, slots_);
   }
+  return FindVariables();
+}
+
+Status Frame::FollowPlan() {
+  const std::shared_ptr<const Plan>& plan = engine_.delegation.plan(program_.subgraph);
+  if (plan == program_.plan) [[likely]] {
+    return {};
+  }
+  ASSIGN_OR_RETURN(Program program, Program::Create(engine_.model, engine_.resolver,
+                                                    program_.subgraph, kept_, plan));
+  runners_.clear();
+  variables_.clear();
+  slots_.resize(program.source().tensors.size());
+  program_ = std::move(program);
+  return SetUp();
 }
 
 Status Frame::FindVariables() {
@@ -96,6 +115,7 @@ Status Frame::SelectStage(SegmentRunner& runner) {
 }
 
 Result<bool> Frame::Forecast() {
+  RETURN_IF_ERROR(FollowPlan());
   PointToVariables();
   bool sure = true;  // After a guess, a fault may be that of the guess. A run will tell.
   for (SegmentRunner& runner : runners_) {
@@ -125,6 +145,7 @@ void Frame::Drop(std::span<const SlotId> ids) {
 }
 
 Status Frame::RunSegments() {
+  RETURN_IF_ERROR(FollowPlan());
   PointToVariables();
   Drop(program_.unread_inputs);
   for (SegmentRunner& runner : runners_) {

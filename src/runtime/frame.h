@@ -45,8 +45,12 @@ class Frame final : public Subroutine {
     State::Cell* cell;
   };
 
-  Frame(Engine& engine, Program program);
+  Frame(Engine& engine, Program program, std::span<const int32_t> kept);
 
+  // Gives the program slots and runners. The slots that there are keep their address and contents.
+  Status SetUp();
+  // Makes the program anew if delegates have taken or given back nodes since it was made.
+  Status FollowPlan();
   Status FindVariables();
   void PointToVariables();
   // Brings the stage for the present shapes to the front.
@@ -55,7 +59,8 @@ class Frame final : public Subroutine {
   void Drop(std::span<const SlotId> ids);
 
   Engine& engine_;
-  const Program program_;
+  const std::vector<int32_t> kept_;
+  Program program_;
   std::vector<Slot> slots_;
   std::vector<Tensor*> inputs_;
   std::vector<Tensor*> outputs_;

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "base/check.h"
+#include "delegates/eager/eager.h"
+#include "flex/node_def.h"
 #include "runtime/engine.h"
 #include "runtime/entry_point.h"
 #include "runtime/model_shared.h"
@@ -17,10 +19,24 @@ Status CheckThreads(int threads) {
   return {};
 }
 
+bool NeedsTensorFlow(const Graph& graph, const Resolver& resolver) {
+  return std::ranges::any_of(graph.subgraphs, [&](const Subgraph& subgraph) {
+    return std::ranges::any_of(subgraph.nodes, [&](const Node& node) {
+      return flex::IsFlex(node) && Resolver::IsMissing(resolver.Find(node));
+    });
+  });
+}
+
 }  // namespace
 
 struct Interpreter::Impl : Engine {
   using Engine::Engine;
+
+  Status CheckSubgraph(int32_t index) const {
+    REQUIRE(index >= 0 && index < std::ssize(entry_points),
+            "subgraph {} is not one of the model's {}", index, entry_points.size());
+    return {};
+  }
 
   // The tensors of a subgraph to keep.
   std::vector<int32_t> Kept(int32_t subgraph) const {
@@ -43,18 +59,24 @@ Result<Interpreter> Interpreter::Create(Model model, InterpreterOptions options)
             "tensor {} cannot be kept, as the main subgraph has {}", index,
             graph.subgraphs[0].tensors.size());
   }
-  ASSIGN_OR_RETURN(Resolver resolver, Resolver::Create(std::move(options.operators),
-                                                       std::move(options.node_operators)));
-  if (!options.allow_unsupported) RETURN_IF_ERROR(resolver.CheckAnyRuns(graph));
+  flex::NativeNodes native;
+  if (options.delegation.eager.prefer_native) native = flex::NativeNodes(graph);
+  ASSIGN_OR_RETURN(Resolver resolver,
+                   Resolver::Create(options.operators, options.node_operators, std::move(native)));
+  if (NeedsTensorFlow(graph, resolver)) {
+    options.delegation.delegates.push_back(delegates::NewEagerDelegate(options.delegation.eager));
+  }
   std::unique_ptr<cpu::Compiler> compiler;
   if (options.backend == Backend::kCpu) {
     ASSIGN_OR_RETURN(compiler,
                      cpu::Compiler::Create(options.isa, options.threads, model.shared().weights));
   }
   auto impl = std::make_unique<Impl>(std::move(model), std::move(resolver), std::move(compiler));
-  impl->kept_in_main = std::move(options.keep_tensors);
+  impl->kept_in_main = options.keep_tensors;
   impl->keep_all = options.keep_all_tensors;
   impl->entry_points.resize(graph.subgraphs.size());
+  RETURN_IF_ERROR(impl->delegation.Start(options));
+  if (!options.allow_unsupported) RETURN_IF_ERROR(impl->delegation.CheckAnyRuns());
   Interpreter interpreter(std::move(impl));
   RETURN_IF_ERROR(interpreter.subgraph(0).status());
   return interpreter;
@@ -70,8 +92,7 @@ const Model& Interpreter::model() const { return impl_->model; }
 Runner& Interpreter::main() { return *impl_->entry_points[0]; }
 
 Result<Runner*> Interpreter::subgraph(int32_t index) {
-  REQUIRE(index >= 0 && index < std::ssize(impl_->entry_points),
-          "subgraph {} is not one of the model's {}", index, impl_->entry_points.size());
+  RETURN_IF_ERROR(impl_->CheckSubgraph(index));
   std::unique_ptr<EntryPoint>& entry_point = impl_->entry_points[index];
   if (entry_point == nullptr) {
     ASSIGN_OR_RETURN(std::unique_ptr<Frame> frame,
@@ -120,6 +141,15 @@ Status Interpreter::SetThreads(int threads) {
   impl_->ForgetCalleeStages();
   impl_->compiler = std::move(compiler);
   return {};
+}
+
+Result<std::vector<PlanStep>> Interpreter::execution_plan(int32_t subgraph) const {
+  RETURN_IF_ERROR(impl_->CheckSubgraph(subgraph));
+  return impl_->delegation.Describe(subgraph);
+}
+
+const std::vector<std::string>& Interpreter::delegate_failures() const {
+  return impl_->delegation.failures();
 }
 
 void Interpreter::Cancel() { impl_->cancelled.store(true, std::memory_order_relaxed); }

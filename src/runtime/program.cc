@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "format/context.h"
+#include "runtime/delegation/delegated_partition.h"
 #include "runtime/glue_operators.h"
 #include "runtime/model_shared.h"
 #include "runtime/quantization.h"
@@ -36,6 +37,7 @@ class Flattener {
       Kind& kind = program_.tensors[input].kind;
       if (kind == Kind::kUnused) kind = Kind::kInput;
     }
+    if (program_.plan != nullptr) return FollowPlan(slots);
     for (model_node_ = 0; model_node_ < std::ssize(source.nodes); ++model_node_) {
       RETURN_IF_ERROR(AddNode(program_.subgraph, model_node_, slots));
     }
@@ -66,9 +68,28 @@ class Flattener {
     }
   }
 
+  Status FollowPlan(std::span<const SlotId> slots) {
+    for (const auto& [index, partition] : *program_.plan) {
+      model_node_ = index;
+      if (partition == nullptr) {
+        RETURN_IF_ERROR(AddNode(program_.subgraph, index, slots));
+        continue;
+      }
+      RETURN_IF_ERROR(Append({.op = &partition->op(),
+                              .source = &partition->node(),
+                              .subgraph = program_.subgraph,
+                              .index = index,
+                              .model_node = index,
+                              .inputs = partition->partition().inputs,
+                              .outputs = partition->partition().outputs,
+                              .partition = partition.get()}));
+    }
+    return {};
+  }
+
   Status AddNode(int32_t owner, int32_t index, std::span<const SlotId> slots) {
-    const Node& source = subgraph(owner).nodes[index];
-    ProgramNode node{.op = resolver_.Find(source),
+    const Node& source = resolver_.AsRun(subgraph(owner).nodes[index]);
+    ProgramNode node{.op = resolver_.Find(subgraph(owner).nodes[index]),
                      .source = &source,
                      .subgraph = owner,
                      .index = index,
@@ -78,7 +99,7 @@ class Flattener {
       node.inputs.push_back(input == kOmitted ? kOmitted : slots[input]);
     }
     for (const int32_t output : source.outputs) node.outputs.push_back(slots[output]);
-    return CanInline(node) ? Inline(node) : Append(std::move(node));
+    return program_.plan == nullptr && CanInline(node) ? Inline(node) : Append(std::move(node));
   }
 
   Status Append(ProgramNode node) {
@@ -189,8 +210,8 @@ class Flattener {
 }  // namespace
 
 Result<Program> Program::Create(const Model& model, const Resolver& resolver, int32_t subgraph,
-                                std::span<const int32_t> kept) {
-  Program program{.graph = &model.graph(), .subgraph = subgraph};
+                                std::span<const int32_t> kept, std::shared_ptr<const Plan> plan) {
+  Program program{.graph = &model.graph(), .subgraph = subgraph, .plan = std::move(plan)};
   program.tensors.reserve(program.source().tensors.size());
   program.nodes.reserve(program.source().nodes.size());
   RETURN_IF_ERROR(Flattener(program, model, resolver).Flatten());
@@ -209,9 +230,14 @@ Result<Program> Program::Create(const Model& model, const Resolver& resolver, in
 Status Program::AtSite(int32_t site, const Status& fault) const {
   if (fault.ok() || fault.code() == StatusCode::kCancelled) return fault;
   const ProgramNode& node = nodes[site];
+  if (node.partition != nullptr) return node.partition->About(fault);
   if (node.subgraph == subgraph) return AtModelNode(node.index, fault);
   return AtModelNode(node.model_node,
                      AtSubgraph(node.subgraph, AtNode(node.index, *node.source, fault)));
+}
+
+int32_t Program::StateKey(int32_t site) const {
+  return nodes[site].subgraph == subgraph ? nodes[site].index : -1 - site;
 }
 
 Status Program::AtModelNode(int32_t model_node, const Status& fault) const {

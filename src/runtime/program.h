@@ -5,12 +5,14 @@
 // its inputs, and then a dynamic node, whose shapes do not.
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "darter/graph.h"
 #include "darter/model.h"
 #include "darter/operator.h"
+#include "runtime/delegation/plan.h"
 #include "runtime/resolver.h"
 
 namespace darter {
@@ -47,6 +49,7 @@ struct ProgramNode {
   int32_t model_node = 0;  // `index`, or the composite that it was inlined into.
   std::vector<SlotId> inputs{};
   std::vector<SlotId> outputs{};
+  const DelegatedPartition* partition = nullptr;  // If set, `index` is the first of its nodes.
   Mode mode = Mode::kDropped;
   // It reads a variable whose next use is to be assigned an update of what was read.
   bool lends_variable = false;
@@ -66,17 +69,22 @@ struct Segment {
 };
 
 struct Program {
-  // `kept` are tensors that are read after a run, beside the subgraph's outputs.
+  // `kept` are tensors that are read after a run, beside the subgraph's outputs. With a `plan`,
+  // composites are not inlined, so there are no more tensors than without.
   static Result<Program> Create(const Model& model, const Resolver& resolver, int32_t subgraph,
-                                std::span<const int32_t> kept);
+                                std::span<const int32_t> kept,
+                                std::shared_ptr<const Plan> plan = nullptr);
 
   // Puts the place of nodes[site] in front of the message.
   Status AtSite(int32_t site, const Status& fault) const;
   Status AtModelNode(int32_t model_node, const Status& fault) const;
+  // Tells the state of nodes[site] from others, whatever order a plan puts the nodes in.
+  int32_t StateKey(int32_t site) const;
   const Subgraph& source() const { return graph->subgraphs[subgraph]; }
 
   const Graph* graph = nullptr;
   int32_t subgraph = 0;
+  std::shared_ptr<const Plan> plan{};
   std::vector<ProgramTensor> tensors{};  // Those of the subgraph come first, at their own indices.
   std::vector<ProgramNode> nodes{};
   std::vector<SlotId> results{};  // Outputs and kept tensors, each once, in rising order.

@@ -6,29 +6,33 @@
 
 #include "darter/graph.h"
 #include "darter/operator.h"
+#include "flex/native.h"
 
 namespace darter {
 
-// Finds the operator of a node among the user's and then in the table.
+// Finds the operator of a node among the user's, the native forms of Flex nodes, and the table.
 class Resolver {
  public:
   using ByNode = std::unordered_map<const Node*, const Operator*>;
 
-  static Result<Resolver> Create(std::vector<const Operator*> by_name, ByNode by_node);
+  static Result<Resolver> Create(std::vector<const Operator*> by_name, ByNode by_node,
+                                 flex::NativeNodes native);
 
   // Where there is none, one that cannot be prepared.
   const Operator* Find(const Node& node) const;
-  bool IsUsers(const Operator* op) const { return users_.contains(op); }
+  // The node with the operands and options that its operator takes.
+  const Node& AsRun(const Node& node) const;
 
-  // Names all the operators that cannot be found in `roots` and the subgraphs that they call.
-  Status Check(const Graph& graph, std::vector<int32_t> roots) const;
-  // The same for all the entry points of `graph`, unless one of them can run.
-  Status CheckAnyRuns(const Graph& graph) const;
+  bool IsUsers(const Operator* op) const { return users_.contains(op); }
+  static bool IsMissing(const Operator* op);
 
  private:
+  const Operator* FindUsers(const Node& node) const;
+
   std::vector<const Operator*> by_name_;
   ByNode by_node_;
   std::unordered_set<const Operator*> users_;
+  flex::NativeNodes native_;
 };
 
 }  // namespace darter
