@@ -37,8 +37,8 @@ add_library(darter_internal STATIC)
 target_include_directories(darter_internal PUBLIC include src)
 target_include_directories(darter_internal SYSTEM PUBLIC
   $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(darter_internal PUBLIC Threads::Threads fmt::fmt-header-only)
-darter_add_layers(base ops format plan exec graph stage runtime abi)
+target_link_libraries(darter_internal PUBLIC Threads::Threads fmt::fmt-header-only ${CMAKE_DL_LIBS})
+darter_add_layers(base ops format plan exec graph stage flex runtime abi delegates)
 include(cmake/cpu.cmake)
 
 add_library(darter SHARED cmake/exports.map)
@@ -51,6 +51,8 @@ target_include_directories(darter INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_link_libraries(darter PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,darter_internal>)
 target_link_options(darter PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 add_library(darter::darter ALIAS darter)
+
+add_subdirectory(src/plugin)
 
 if(DARTER_BUILD_CLI)
   add_subdirectory(src/cli)

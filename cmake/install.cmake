@@ -6,6 +6,7 @@ include(GNUInstallDirs)
 install(FILES $<TARGET_FILE:darter_internal> TYPE LIB RENAME libdarter.a COMPONENT native)
 install(TARGETS darter EXPORT darterTargets COMPONENT native
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS darter_delegate LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT native)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT native)
 install(FILES LICENSE TYPE DOC COMPONENT native)
 

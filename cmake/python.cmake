@@ -22,6 +22,10 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK ${module} ${package_dir}/${name} SYMBOLIC)
 endforeach()
 
+add_dependencies(darter_python darter_delegate)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/libdarter_delegate.so ${package_dir}/libdarter_delegate.so
+  SYMBOLIC)
+
 if(SKBUILD)
-  install(TARGETS darter_python LIBRARY DESTINATION darter COMPONENT python)
+  install(TARGETS darter_python darter_delegate LIBRARY DESTINATION darter COMPONENT python)
 endif()

@@ -19,6 +19,27 @@ class Model:
     def serialize(self) -> bytes: ...
     def has_state(self) -> bool: ...
 
+class Delegate:
+    """What `darter.load_delegate` returns."""
+
+def load_delegate(path: bytes, options: Sequence[tuple[str, str]], /) -> Delegate: ...
+
+class DelegationOptions:
+    def __init__(
+        self,
+        delegates: Sequence[Delegate],
+        min_partition_nodes: int,
+        max_partitions: int,
+        excluded_nodes: Sequence[tuple[int, int]],
+        fallback: bool,
+        check: bool,
+        check_tolerance: float,
+        tensorflow: bytes,
+        allow_io: bool,
+        prefer_native: bool,
+        /,
+    ) -> None: ...
+
 class Session:
     def __init__(
         self,
@@ -27,6 +48,7 @@ class Session:
         threads: int,
         keep_tensors: Sequence[int],
         keep_all_tensors: bool,
+        delegation: DelegationOptions,
         /,
     ) -> None: ...
     def allocate_tensors(self) -> None:
@@ -56,6 +78,12 @@ class Session:
 
     def cancel(self) -> None:
         """From any thread: ends the run in progress, which raises RuntimeError."""
+
+    def execution_plan(self, subgraph_index: SupportsIndex = 0) -> list[dict[str, Any]]:
+        """Each step's `delegate` (None: the CPU), `nodes`, and the `reason` it is on the CPU."""
+
+    def delegate_failures(self) -> list[str]:
+        """The failures that the CPU made up for, and the partitions that failed their check."""
 
     def num_subgraphs(self) -> int: ...
     def _require_supported(self) -> None: ...

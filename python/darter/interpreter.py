@@ -1,17 +1,17 @@
 """LiteRT's `interpreter` module. The calls made on every run are inherited from native code."""
 
-import ctypes
 import enum
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NoReturn, SupportsIndex
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from darter import _arguments, _native
+from darter.delegates import Delegate, Delegation, load_delegate
 
-__all__ = ["Interpreter", "OpResolverType", "SignatureRunner", "load_delegate"]
+__all__ = ["Delegate", "Interpreter", "OpResolverType", "SignatureRunner", "load_delegate"]
 
 Details = dict[str, Any]
 
@@ -36,7 +36,7 @@ class Interpreter(_native.Session):
         self,
         model_path: _arguments.Path | None = None,
         model_content: _arguments.Content | None = None,
-        experimental_delegates: Sequence[object] | None = None,
+        experimental_delegates: Sequence[Delegate] | None = None,
         num_threads: int | None = None,
         experimental_op_resolver_type: OpResolverType = OpResolverType.AUTO,
         experimental_preserve_all_tensors: bool = False,
@@ -47,11 +47,10 @@ class Interpreter(_native.Session):
         experimental_force_delegate_node_profiling: bool = False,
         *,
         keep_tensors: Iterable[int] = (),
+        delegation: Delegation | None = None,
     ) -> None:
         if not isinstance(experimental_op_resolver_type, OpResolverType):
             raise ValueError(f"{experimental_op_resolver_type!r} is not a darter.OpResolverType")
-        if experimental_delegates:
-            raise RuntimeError("Darter does not run delegates")
         if model_path and not model_content:
             model = _arguments.model_from_path(model_path)
         elif model_content is not None and not model_path:
@@ -64,6 +63,7 @@ class Interpreter(_native.Session):
             _arguments.thread_count(num_threads),
             list(keep_tensors),
             bool(experimental_preserve_all_tensors),
+            (delegation or Delegation())._native_options(experimental_delegates or ()),
         )
 
     def get_input_details(self) -> list[Details]:
@@ -141,13 +141,3 @@ class SignatureRunner:
     def _details(self, ports: dict[str, int]) -> dict[str, Details]:
         describe = self._interpreter._get_tensor_details
         return {name: describe(index, self._subgraph_index) for name, index in ports.items()}
-
-
-def load_delegate(library: str, options: Mapping[str, object] | None = None) -> NoReturn:
-    """Darter does not run delegate plugins.
-
-    This fails as LiteRT does without the accelerator, so that programs fall back to the CPU:
-    with OSError if the library cannot be opened, and otherwise with ValueError.
-    """
-    ctypes.CDLL(library)
-    raise ValueError(f"cannot use {library}: Darter does not run delegate plugins")

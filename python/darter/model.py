@@ -9,24 +9,27 @@ from typing import Any
 import numpy as np
 
 from darter import _arguments, _native
+from darter.delegates import Delegation
 
 
 class _Sessions:
     """Lends each call an interpreter of its own, unless the calls must see each other's state."""
 
-    def __init__(self, model: _native.Model, threads: int) -> None:
+    def __init__(self, model: _native.Model, threads: int, delegation: Delegation) -> None:
         self.model = model
         self.threads = threads
+        self.delegation = delegation
         self._turn = threading.Lock() if model.has_state() else contextlib.nullcontext()
         self._idle: list[_native.Session] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore_sessions, (self.model.serialize(), self.threads)
+        return _restore_sessions, (self.model.serialize(), self.threads, self.delegation)
 
     def _idle_or_new(self) -> _native.Session:
         with contextlib.suppress(IndexError):
             return self._idle.pop()
-        session = _native.Session(self.model, False, self.threads, [], False)
+        delegation = self.delegation._native_options()
+        session = _native.Session(self.model, False, self.threads, [], False, delegation)
         session._require_supported()
         return session
 
@@ -40,8 +43,8 @@ class _Sessions:
                 self._idle.append(session)
 
 
-def _restore_sessions(content: bytes, threads: int) -> _Sessions:
-    return _Sessions(_native.Model.from_bytes(content), threads)
+def _restore_sessions(content: bytes, threads: int, delegation: Delegation) -> _Sessions:
+    return _Sessions(_native.Model.from_bytes(content), threads, delegation)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -138,10 +141,15 @@ class Model:
         return results[0] if len(results) == 1 else dict(zip(entry.outputs, results))
 
 
-def load(source: _arguments.Path | _arguments.Content, *, threads: int = 1) -> Model:
+def load(
+    source: _arguments.Path | _arguments.Content,
+    *,
+    threads: int = 1,
+    delegation: Delegation | None = None,
+) -> Model:
     """Opens a .tflite file, or its content, as a function. Each call uses `threads` threads."""
     if isinstance(source, _arguments.Content):
         model = _arguments.model_from_content(source)
     else:
         model = _arguments.model_from_path(source)
-    return Model(_Sessions(model, _arguments.thread_count(threads)))
+    return Model(_Sessions(model, _arguments.thread_count(threads), delegation or Delegation()))

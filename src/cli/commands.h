@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "darter/delegate.h"
 #include "darter/status.h"
 
 namespace darter::cli {
@@ -17,6 +18,10 @@ struct SessionOptions {
   bool reference = false;
   int threads = 1;
   std::string isa;
+  std::vector<std::string> plugins;
+  std::vector<PluginOptions> plugin_options;  // Of the first plugins, in their order.
+  DelegationOptions delegation;
+  bool require_full_delegation = false;
 };
 
 // How a file becomes an input tensor, where the model does not say.

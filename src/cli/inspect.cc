@@ -96,9 +96,16 @@ Result<Json> DescribePlan(const Model& model, const SessionOptions& options) {
   RETURN_IF_ERROR(session.runner->Invoke());
   Json steps = Json::array();
   for (const StepProfile& step : session.interpreter.profile()) steps.push_back(DescribeStep(step));
+  ASSIGN_OR_RETURN(const auto plan, session.interpreter.execution_plan(session.entry.subgraph));
+  Json left_out = Json::array();
+  for (const PlanStep& step : plan) {
+    if (options.plugins.empty() || !step.delegate.empty()) continue;
+    left_out.push_back({{"node", step.nodes[0]}, {"reason", step.reason}});
+  }
   return Json{{"isa", session.interpreter.isa()},
               {"arena_bytes", session.interpreter.arena_bytes()},
-              {"steps", std::move(steps)}};
+              {"steps", std::move(steps)},
+              {"not_delegated", std::move(left_out)}};
 }
 
 // Text as it is, and a list of one as that one.
@@ -151,6 +158,10 @@ void PrintReport(const Json& report) {
   PrintLine("Plan for {}: {} steps", Plain(plan["isa"]), plan["steps"].size());
   for (const Json& step : plan["steps"]) {
     PrintLine("  {:<11} {}", NodesOfStep(step), Plain(step["label"]));
+  }
+  if (!plan["not_delegated"].empty()) PrintLine("Not delegated");
+  for (const Json& node : plan["not_delegated"]) {
+    PrintLine("  {:<11} {}", Plain(node["node"]), Plain(node["reason"]));
   }
 }
 

@@ -19,6 +19,72 @@ CLI::Validator Positive(int most = std::numeric_limits<int>::max()) {
   return CLI::Range(1, most).description("");
 }
 
+// benchmark_model's notation, "key:value;key:value".
+PluginOptions ParsePluginOptions(const std::string& text) {
+  PluginOptions options;
+  for (const std::string& pair : CLI::detail::split(text, ';')) {
+    if (pair.empty()) continue;
+    const size_t colon = pair.find(':');
+    if (colon == std::string::npos) throw CLI::ValidationError("'" + pair + "' is not KEY:VALUE");
+    options.emplace_back(pair.substr(0, colon), pair.substr(colon + 1));
+  }
+  return options;
+}
+
+NodeRef ParseNode(const std::string& text) {
+  const std::vector<std::string> parts = CLI::detail::split(text, ':');
+  NodeRef node;
+  if (parts.size() > 2 || !CLI::detail::lexical_cast(parts.back(), node.node) ||
+      (parts.size() == 2 && !CLI::detail::lexical_cast(parts[0], node.subgraph))) {
+    throw CLI::ValidationError("'" + text + "' is neither NODE nor SUBGRAPH:NODE");
+  }
+  return node;
+}
+
+void AddDelegateFlags(CLI::App& app, SessionOptions& options) {
+  using Texts = std::vector<std::string>;
+  CLI::App& command = *app.add_option_group("Delegates");
+  DelegationOptions& delegation = options.delegation;
+  command.add_option("--delegate,--external_delegate_path", options.plugins, "Apply this plugin")
+      ->allow_extra_args(false)
+      ->option_text("PATH");
+  command
+      .add_option_function<Texts>(
+          "--delegate-options,--external_delegate_options",
+          [&options](const Texts& texts) {
+            for (const auto& text : texts)
+              options.plugin_options.push_back(ParsePluginOptions(text));
+          },
+          "Its options")
+      ->allow_extra_args(false)
+      ->option_text("KEY:VALUE;...");
+  command
+      .add_option_function<Texts>(
+          "--exclude-nodes",
+          [&delegation](const Texts& texts) {
+            for (const auto& text : texts) delegation.excluded_nodes.push_back(ParseNode(text));
+          },
+          "Keep these on the CPU")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->option_text("[SUBGRAPH:]NODE,...");
+  command.add_option_function<int>(
+      "--min-partition-nodes,--min_nodes_per_partition",
+      [&delegation](int count) { delegation.min_partition_nodes = std::max(count, 1); },
+      "Keep smaller partitions on the CPU");
+  command.add_option("--max-partitions,--max_delegated_partitions", delegation.max_partitions,
+                     "Delegate only so many, the largest");
+  command.add_flag("--require-full-delegation,--require_full_delegation",
+                   options.require_full_delegation, "Fail if a plugin leaves a node to the CPU");
+  command.add_flag("--fallback", delegation.fallback, "Use the CPU where a delegate fails");
+  command.add_flag("--check-delegates", delegation.check,
+                   "Hand back partitions that disagree with the CPU");
+  command.add_option("--tensorflow", delegation.eager.library, "TensorFlow, for Flex operators")
+      ->option_text("PATH");
+  command.add_flag("--allow-tensorflow-io", delegation.eager.allow_io,
+                   "Let Flex operators touch files and the network");
+}
+
 void AddModel(CLI::App& command, SessionOptions& options, bool& json,
               const std::string& model_names = "model",
               const std::string& signature_names = "--signature") {
@@ -29,6 +95,7 @@ void AddModel(CLI::App& command, SessionOptions& options, bool& json,
       ->type_name("NAME");
   command.add_option("--threads", options.threads, "Threads to use (1)")->check(Positive());
   command.add_flag("--json", json, "Print JSON");
+  AddDelegateFlags(command, options);
 }
 
 void AddInputFlags(CLI::App& command, InputOptions& options) {
@@ -123,15 +190,13 @@ void AddBenchmarkModelFlags(CLI::App& command, BenchOptions& options) {
     add_hidden(always, [](const std::string& /*value*/) {});
   }
   for (const std::string name :
-       {"--xnnpack_weight_cache_file_path", "--max_delegated_partitions",
-        "--min_nodes_per_partition", "--require_full_delegation", "--disable_delegate_clustering",
-        "--external_delegate_options", "--op_profiling_output_mode", "--print_preinvoke_state",
-        "--print_postinvoke_state", "--release_dynamic_tensors",
-        "--optimize_memory_for_large_tensors"}) {
+       {"--xnnpack_weight_cache_file_path", "--disable_delegate_clustering",
+        "--op_profiling_output_mode", "--print_preinvoke_state", "--print_postinvoke_state",
+        "--release_dynamic_tensors", "--optimize_memory_for_large_tensors"}) {
     add_hidden(name, [name](const std::string& /*value*/) { Complain(name + " has no effect"); });
   }
-  for (const std::string name : {"--use_gpu", "--use_nnapi", "--xnnpack_force_fp16",
-                                 "--external_delegate_path", "--op_profiling_output_file"}) {
+  for (const std::string name :
+       {"--use_gpu", "--use_nnapi", "--xnnpack_force_fp16", "--op_profiling_output_file"}) {
     add_hidden(name, [name](const std::string& value) {
       if (value != "false" && value != "0") throw CLI::ValidationError(name + " is not supported");
     });

@@ -43,6 +43,8 @@ struct Session {
   Runner* runner;
 
   static Result<Session> Open(const Model& model, const SessionOptions& options);
+  // Warns of what delegates have handed back to the CPU.
+  void ReportDelegateFailures() const;
   const Graph& graph() const { return interpreter.model().graph(); }
 };
 

@@ -12,6 +12,7 @@
 #include "ops/table.h"
 #include "python/arrays.h"
 #include "python/capabilities.h"
+#include "python/delegates.h"
 #include "python/details.h"
 #include "python/session.h"
 
@@ -43,17 +44,22 @@ bool HasState(const LoadedModel& loaded) {
     return op != nullptr && op->traits.contains(OpTrait::kSideEffects);
   };
   return std::ranges::any_of(loaded.model.graph().subgraphs, [&](const Subgraph& subgraph) {
-    return std::ranges::any_of(subgraph.tensors, &TensorInfo::is_variable) ||
+    const auto is_state = [](const TensorInfo& info) {
+      return info.is_variable || info.tensor.type == DType::kResource;
+    };
+    return std::ranges::any_of(subgraph.tensors, is_state) ||
            std::ranges::any_of(subgraph.nodes, has_side_effects);
   });
 }
 
 void Construct(Session* session, const LoadedModel& model, bool reference, int threads,
-               std::vector<int32_t> keep_tensors, bool keep_all_tensors) {
+               std::vector<int32_t> keep_tensors, bool keep_all_tensors,
+               const DelegationOptions& delegation) {
   new (session) Session(model, {.backend = reference ? Backend::kReference : Backend::kCpu,
                                 .threads = threads,
                                 .keep_tensors = std::move(keep_tensors),
-                                .keep_all_tensors = keep_all_tensors});
+                                .keep_all_tensors = keep_all_tensors,
+                                .delegation = delegation});
 }
 
 int32_t SubgraphOf(const Session& session, const nb::str& key) {
@@ -79,6 +85,7 @@ void Define(nb::module_& module) {
   module.attr("__version__") = DARTER_VERSION;
   module.def("available_isas", &IsaNames);
   module.def("supported_operators", &OperatorTable);
+  DefineDelegates(module);
 
   nb::class_<LoadedModel>(module, "Model")
       .def_static("from_file", &ModelFromFile)
@@ -102,6 +109,8 @@ void Define(nb::module_& module) {
       .def("save_state", &Session::SaveState)
       .def("restore_state", &Session::RestoreState, "saved"_a)
       .def("cancel", &Session::Cancel)
+      .def("execution_plan", &Session::ExecutionPlan, "subgraph_index"_a = 0)
+      .def("delegate_failures", &Session::DelegateFailures)
       .def("num_subgraphs", [](const Session& self) { return self.graph().subgraphs.size(); })
       .def("_require_supported", &Session::RequireSupported)
       .def("_resize", &Session::Resize)

@@ -7,6 +7,7 @@
 #include "base/check.h"
 #include "format/context.h"
 #include "python/arrays.h"
+#include "python/delegates.h"
 #include "python/details.h"
 
 namespace darter::python {
@@ -235,6 +236,19 @@ void Session::RestoreState(const nb::bytes& saved) {
   RequireNoViews();
   OkOrRaise(PyExc_ValueError,
             interpreter().RestoreState(std::as_bytes(std::span(saved.c_str(), saved.size()))));
+}
+
+nb::list Session::ExecutionPlan(int32_t subgraph) {
+  const Turn turn(*this);
+  return PlanDetails(ValueOrRaise(PyExc_ValueError, interpreter().execution_plan(subgraph)));
+}
+
+nb::list Session::DelegateFailures() {
+  const Turn turn(*this);
+  nb::list failures;
+  for (const std::string& failure : interpreter().delegate_failures())
+    failures.append(Text(failure));
+  return failures;
 }
 
 void Session::Cancel() { interpreter().Cancel(); }

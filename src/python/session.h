@@ -63,6 +63,9 @@ class Session {
   void RestoreState(const nb::bytes& saved);
   void Cancel();
 
+  nb::list ExecutionPlan(int32_t subgraph);
+  nb::list DelegateFailures();
+
  private:
   class Turn;
 

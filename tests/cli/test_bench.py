@@ -35,7 +35,7 @@ def test_scripts_for_benchmark_model_work(darter, demo):
     )
 
 
-@pytest.mark.parametrize("flag", ["--use_gpu=true", "--use_nnapi", "--external_delegate_path=x.so"])
+@pytest.mark.parametrize("flag", ["--use_gpu=true", "--use_nnapi"])
 def test_the_cpu_is_never_timed_in_place_of_an_accelerator(darter, demo, flag):
     assert "not supported" in darter.error("bench", demo / "shapes.tflite", flag, status=2)
 

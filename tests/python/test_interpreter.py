@@ -184,10 +184,3 @@ def test_works_after_fork_and_prints_nothing(tmp_path):
     (path := tmp_path / "model.tflite").write_bytes(models.finish(g))
     done = run_python("-W", "ignore::DeprecationWarning", "-c", FORK, path)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-
-
-def test_delegates_are_refused():
-    with pytest.raises(ValueError, match="does not run delegate"):
-        darter.load_delegate(darter._native.__file__)
-    with pytest.raises(RuntimeError, match="does not run delegates"):
-        darter.Interpreter(model_content=models.arithmetic(), experimental_delegates=[object()])

@@ -149,6 +149,7 @@ Status Bench(const BenchOptions& options) {
   ASSIGN_OR_RETURN(const double megabytes_run, PeakResidentMegabytes());
   ASSIGN_OR_RETURN(const auto warmup, TimeRuns(*session.runner, options.warmup, options));
   ASSIGN_OR_RETURN(const auto times, TimeRuns(*session.runner, options.timed, options));
+  session.ReportDelegateFailures();
 
   Json report = {{"model", options.session.model},
                  {"isa", session.interpreter.isa()},

@@ -142,6 +142,7 @@ Status Run(const RunOptions& options) {
     bar.reset();
     options.json ? PrintJson(result) : Print(result);
   }
+  session.ReportDelegateFailures();
   REQUIRE(skipped == 0, "{} of {} files could not be used", skipped, jobs.size());
   return {};
 }
