@@ -34,3 +34,6 @@ foreach(isa IN LISTS isas)
     -DNM=${CMAKE_NM} -DISA=${isa} "-DOBJECTS=$<TARGET_OBJECTS:darter_${isa}>"
     -P ${CMAKE_CURRENT_SOURCE_DIR}/cpu/level_symbols.cmake)
 endforeach()
+
+add_executable(darter_delegate_example ../examples/delegate/adder.cc)
+target_link_libraries(darter_delegate_example PRIVATE darter::darter)

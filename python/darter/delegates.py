@@ -13,7 +13,7 @@ Delegate = _native.Delegate
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Delegation:
-    """What delegates may take, and what happens when they fail. docs/delegates.md has each field."""
+    """What delegates may take, and what happens when they fail. See docs/delegates.md."""
 
     min_partition_nodes: int = 1
     max_partitions: int = 0

@@ -26,7 +26,7 @@ Result<GuestKernel> GuestKernel::Create(TfLiteContext& host, const TfLiteDelegat
   for (const int32_t ours : main.outputs) {
     kernel.outputs_.push_back({ours, imported.host_tensors[ours]});
   }
-  ASSIGN_OR_RETURN(const Program program, Program::Create(model, Resolver({}, {}), 0, {}));
+  ASSIGN_OR_RETURN(const Program program, Program::Create(model, Resolver(), 0, {}));
   kernel.is_dynamic_ = program.segments.size() > 1;
   return kernel;
 }

@@ -86,7 +86,9 @@ TEST_P(Partitioning, HonoursLimitsAndExclusions) {
 
 TEST_P(Partitioning, RunsWhatTheCpuCannotWhateverTheLimits) {
   const int32_t x = main_.In();
-  main_.Output(main_.Custom("accelerator only", {x, x}));
+  const int32_t y = main_.Value(DType::kInt32, {1});
+  main_.AddNode({.custom_name = "accelerator only", .inputs = Ids{x, x}, .outputs = Ids{y}});
+  main_.Output(y);
   Interpreter interpreter = Delegated({.min_partition_nodes = 5});
   EXPECT_EQ(Run(interpreter.main(), {Vector({4})}), Arrays{Vector({8})});
   const auto excluded = Interpreter::Create(

@@ -1,5 +1,6 @@
 """Both backends against upstream, on noise: integers exactly, floats within 1e-4 of their range."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,10 +18,14 @@ pytestmark = needs_folder
 
 TOLERANCE = 5e-5  # Of a float's magnitude plus its tensor's range.
 SUPPORTED = set(darter.supported_operators())
-TRAINABLE = "train_emg-gesture-ondevice_fp32"  # It infers without the operators that it lacks.
-UNSUPPORTED = [name for name in MODELS if operators(name) - SUPPORTED and name != TRAINABLE]
+LACKING = {
+    name: {op for op in operators(name) - SUPPORTED if not op.startswith("Flex")} for name in MODELS
+}
+UNSUPPORTED = [name for name in MODELS if LACKING[name]]
+# Their Flex operators are those of TensorFlow Text.
+UNREGISTERED = [name for name in MODELS if re.search("Flex[A-Za-z]+Tokenize", str(operators(name)))]
 MALFORMED = "litert_blockwise_quantized"  # An ADD of blockwise operands. It crashes upstream.
-RUNNABLE = [name for name in MODELS if name not in (*UNSUPPORTED, MALFORMED)]
+RUNNABLE = [name for name in MODELS if name not in (*UNSUPPORTED, *UNREGISTERED, MALFORMED)]
 TWO_THREADS = replace(DEFAULT, name="the default backend on two threads", threads=2)
 
 # For models that TensorFlow's reference kernels do not run. Where nothing upstream does, the
@@ -145,20 +150,21 @@ def test_a_refusal_names_every_missing_operator(name):
         refusal = runtime(_input_details, model_path(name))
         assert isinstance(refusal, Refusal)
         assert not refusal.crashed
-        assert {op for op in operators(name) - SUPPORTED if op not in refusal.message} == set()
+        assert {op for op in LACKING[name] if op not in refusal.message} == set()
+
+
+def _speak(open_model, path):
+    interpreter = open_model(path)
+    (details,) = interpreter.get_input_details()
+    interpreter.set_tensor(details["index"], np.full(details["shape"], b"a test", object))
+    interpreter.invoke()
+
+
+@pytest.mark.parametrize("name", UNREGISTERED)
+def test_an_operator_that_tensorflow_lacks_is_named(name):
+    assert "TensorFlow has no operator" in DEFAULT(_speak, model_path(name)).message
 
 
 def test_the_malformed_model_is_refused():
     for runtime in BACKENDS:
         assert "node 0 (ADD)" in runtime(_input_details, model_path(MALFORMED)).message
-
-
-def _train(open_model, path):
-    train = open_model(path).get_signature_runner("train")
-    train(**{key: np.zeros(d["shape"], d["dtype"]) for key, d in train.get_input_details().items()})
-
-
-def test_a_training_signature_names_its_missing_operators():
-    for runtime in BACKENDS:
-        message = runtime(_train, model_path(TRAINABLE)).message
-        assert {op for op in operators(TRAINABLE) - SUPPORTED if op not in message} == set()

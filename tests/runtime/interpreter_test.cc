@@ -46,14 +46,14 @@ TEST_P(Running, AllUnsupportedOperatorsAreListed) {
 }
 
 TEST_P(Running, ASignatureRunsWhateverTheOthersUse) {
-  main_.Output(main_.Custom("FlexSave", {main_.In()}));
+  main_.Output(main_.Custom("Save", {main_.In()}));
   Net infer = builder_.AddSubgraph();
   infer.Output(infer.Plus(infer.In(), 1), "y");
   infer.AddSignature("infer");
   Interpreter interpreter = Create();
   EXPECT_EQ(Run(*Unwrap(interpreter.signature()), {Vector({1})})[0], Vector({2}));
   EXPECT_EQ(FailureOf(interpreter.main(), {}),
-            "the model uses unsupported operators: FlexSave (custom)");
+            "the model uses unsupported operators: Save (custom)");
 }
 
 TEST_P(Running, AUsersOperatorTakesTheBuiltinsPlace) {

@@ -1,0 +1,186 @@
+import math
+import re
+
+import numpy as np
+import pytest
+
+import darter
+from conformance.builder import Builder
+from conformance.compare import difference
+from conformance.runtimes import DEFAULT, ORACLES, Refusal, invoke
+from models.catalog import model_path, needs_folder
+
+from . import flex
+
+
+def test_strings_pass_in_out_and_between_nodes():
+    g = Builder(0)
+    words = ["", "short", "long enough not to fit inside TensorFlow's string", "a\0b"]
+    upper = flex.op(g, "StringUpper", [g.input("string", data=words)])
+    g.outputs = [upper, flex.op(g, "StringLength", [upper], "int32")]
+    texts, lengths = flex.run(g)
+    assert list(texts) == [word.upper().encode() for word in words]
+    assert list(lengths) == [len(word) for word in words]
+
+
+def test_a_resource_passes_between_partitions_and_runs():
+    g = Builder(0)
+    keys, step = g.const("int64", data=[7]), g.input("float32", data=[2])
+    table = flex.op(
+        g,
+        "MutableHashTableV2",
+        [],
+        "resource",
+        key_dtype="int64",
+        value_dtype="float32",
+        shared_name=b"sums",
+    )
+    old = flex.op(g, "LookupTableFindV2", [table, keys, g.const("float32", data=0)], "float32")
+    g.outputs = [g.op("ADD", [old, step])]
+    flex.op(g, "LookupTableInsertV2", [table, keys, *g.outputs], [])
+    interpreter = flex.interpreter_of(g)
+    assert flex.holders(interpreter) == ["eager", None, "eager"]
+    assert [invoke(interpreter, [step.data])[0][0] for _ in range(3)] == [2, 4, 6]
+    assert flex.run(g)[0][0] == 2
+
+
+def test_lists_pass_through_a_loop():
+    """Each round also hands on the list of the round before. Concat is not native."""
+    g = Builder(0)
+    condition, body = g.subgraph(), g.subgraph()
+
+    def values(graph):
+        return [graph.input("int32", [1]), graph.input("variant", []), graph.input("variant", [])]
+
+    limit = condition.const("int32", data=4)
+    condition.outputs = [condition.op("LESS", [values(condition)[0], limit], g.result("bool"))]
+    count, items, _ = values(body)
+    pushed = flex.op(body, "TensorListPushBack", [items, count])
+    body.outputs = [body.op("ADD", [count, body.const("int32", data=1)]), pushed, items]
+    row, no_limit = g.const("int32", data=[1]), g.const("int32", data=-1)
+    empty = flex.op(g, "EmptyTensorList", [row, no_limit], "variant", element_dtype="int32")
+    _, *results = g.op(
+        "WHILE",
+        [g.input("int32", data=[0]), empty, empty],
+        [g.result(dtype) for dtype in ("int32", "variant", "variant")],
+        cond_subgraph_index=condition,
+        body_subgraph_index=body,
+    )
+    g.outputs = [
+        flex.op(g, "TensorListConcat", [each], ["int32", "int64"], element_dtype="int32")[0]
+        for each in results
+    ]
+    interpreter = flex.interpreter_of(g)
+    assert flex.holders(interpreter, 2) == ["eager", None]
+    for start in (0, 2):
+        got = invoke(interpreter, [np.int32([start])])
+        assert [list(each) for each in got] == [list(range(start, 4)), list(range(start, 3))]
+
+
+def test_a_model_is_split_between_a_plugin_tensorflow_and_the_cpu():
+    g = Builder(0)
+    x = g.input("float32", [2, 3], low=1, high=2)
+    logarithm = flex.op(g, "Lgamma", [g.op("ADD", [x, x])])
+    g.op("MUL", [g.op("NEG", [logarithm]), x])
+    plugin = darter.load_delegate(darter.delegate_path())
+    interpreter = flex.interpreter_of(g, [plugin], excluded_nodes=[2], check=True)
+    name = "libdarter_delegate.so"
+    assert flex.holders(interpreter) == [name, "eager", None, name]
+    for rows in (x.data, x.data[:1]):
+        want = -np.vectorize(math.lgamma)(2 * rows) * rows
+        np.testing.assert_allclose(invoke(interpreter, [rows])[0], want, rtol=1e-5, atol=1e-6)
+    assert interpreter.delegate_failures() == []
+
+
+def test_without_tensorflow_the_error_names_the_operators_and_the_remedy():
+    g = Builder(0)
+    flex.op(g, "Digamma", [flex.op(g, "Lgamma", [g.input("float32", [2])])])
+    with pytest.raises(RuntimeError, match=r"FlexDigamma.*FlexLgamma.*pip install tensorflow"):
+        flex.run(g, tensorflow="/no/tensorflow")
+    with pytest.raises(RuntimeError, match="is not TensorFlow's library"):
+        flex.run(g, tensorflow=darter.delegate_path())
+
+
+def test_faults_name_the_node():
+    g = Builder(0)
+    flex.op(g, "StringToNumber", [g.input("string", data=["many"])], "float32")
+    with pytest.raises(RuntimeError, match=r"node 0 \(FlexStringToNumber\): .*many"):
+        flex.run(g)
+    g = Builder(0)
+    flex.op(g, "Lgamma", [g.input("float32", [2])], "int64")
+    with pytest.raises(RuntimeError, match="the model declares int64"):
+        flex.run(g)
+
+
+def test_files_are_written_only_with_leave(tmp_path):
+    g, path = Builder(0), tmp_path / "note"
+    g.outputs = [g.input("string", data="text")]
+    flex.op(g, "WriteFile", [g.const("string", data=str(path)), *g.outputs], [])
+    with pytest.raises(RuntimeError, match=r"WriteFile may touch files.*allow_io"):
+        flex.run(g)
+    assert not path.exists()
+    flex.run(g, allow_io=True)
+    assert path.read_text() == "text"
+
+
+def is_refused(name, **attributes):
+    """Only allocates, so nothing runs."""
+    g = Builder(0)
+    flex.op(g, name, [g.input("float32", [1])], **attributes)
+    try:
+        flex.interpreter_of(g, prefer_native=False)
+    except RuntimeError as error:
+        return "allow_io" in str(error)
+    return False
+
+
+def test_a_function_attribute_is_refused():
+    function = flex.field(1, b"Neg")
+    assert not is_refused("PartitionedCall")
+    assert is_refused("PartitionedCall", f=flex.Raw(flex.field(10, function)))
+    assert is_refused("Case", branches=flex.Raw(flex.field(1, flex.field(9, function))))
+
+
+def _operand_names(_):
+    import tensorflow as tf
+    from tensorflow.python.framework import op_def_registry
+
+    definitions = filter(None, map(op_def_registry.get, dir(tf.raw_ops)))
+    return {
+        op.name: [a.name for a in op.input_arg if a.type == flex.TYPES["string"]]
+        + [a.name for a in op.attr if "string" in a.type]
+        for op in definitions
+    }
+
+
+def test_every_operator_that_takes_a_path_or_an_address_is_refused():
+    outside = re.compile(r"file|path|dir$|url|prefix|address|token$|_source|stream|region")
+    operands = ORACLES["tf"](_operand_names)
+    suspects = [op for op, names in operands.items() if any(map(outside.search, names))]
+    assert len(suspects) > 50
+    assert [op for op in suspects if not is_refused(op)] == []
+
+
+def _train_and_infer(open_model, path):
+    interpreter = open_model(path)
+    random = np.random.default_rng(0)
+    results = []
+    for key in ("infer", "train", "train", "train", "infer"):
+        runner = interpreter.get_signature_runner(key)
+        inputs = {}
+        for name, details in sorted(runner.get_input_details().items()):
+            shape = [4, *details["shape"][1:]]
+            is_label = len(shape) == 2
+            values = np.eye(*shape) if is_label else random.uniform(-1, 1, shape)
+            inputs[name] = values.astype(np.float32)
+        results += [np.asarray(value) for _, value in sorted(runner(**inputs).items())]
+    return results
+
+
+@needs_folder
+def test_training_and_inference_give_tensorflows_results():
+    path = model_path("train_emg-gesture-ondevice_fp32")
+    ours, theirs = DEFAULT(_train_and_infer, path), ORACLES["tf-builtin"](_train_and_infer, path)
+    assert not isinstance(ours, Refusal), ours
+    for got, want in zip(ours, theirs, strict=True):
+        assert not difference(got, want, magnitude=None, tolerance=1e-4)
