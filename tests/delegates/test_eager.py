@@ -72,7 +72,7 @@ def test_lists_pass_through_a_loop():
     ]
     interpreter = flex.interpreter_of(g)
     assert flex.holders(interpreter, 2) == ["eager", None]
-    for start in (0, 2):
+    for start in (0, 1):
         got = invoke(interpreter, [np.int32([start])])
         assert [list(each) for each in got] == [list(range(start, 4)), list(range(start, 3))]
 
@@ -156,6 +156,7 @@ def _operand_names(_):
 def test_every_operator_that_takes_a_path_or_an_address_is_refused():
     outside = re.compile(r"file|path|dir$|url|prefix|address|token$|_source|stream|region")
     operands = ORACLES["tf"](_operand_names)
+    assert not isinstance(operands, Refusal), operands
     suspects = [op for op, names in operands.items() if any(map(outside.search, names))]
     assert len(suspects) > 50
     assert [op for op in suspects if not is_refused(op)] == []
@@ -182,5 +183,6 @@ def test_training_and_inference_give_tensorflows_results():
     path = model_path("train_emg-gesture-ondevice_fp32")
     ours, theirs = DEFAULT(_train_and_infer, path), ORACLES["tf-builtin"](_train_and_infer, path)
     assert not isinstance(ours, Refusal), ours
+    assert not isinstance(theirs, Refusal), theirs
     for got, want in zip(ours, theirs, strict=True):
         assert not difference(got, want, magnitude=None, tolerance=1e-4)
