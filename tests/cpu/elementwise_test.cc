@@ -216,6 +216,7 @@ TEST(FloatMaps, UnaryOperatorsAtSpecialValues) {
 // Dividing by the exact result, which the backend folds with reference kernels, leaves ones.
 TEST(FloatMaps, CurvesKeepTheirRelativeAccuracy) {
   std::vector<float> values;
+  values.reserve(1000);
   for (int i = 0; i < 1000; ++i) values.push_back(80 * std::pow(0.98F, static_cast<float>(i)));
   for (const OpCode code : {kExp, kLog, kLogistic, kTanh, kElu}) {
     SCOPED_TRACE(Name(code));

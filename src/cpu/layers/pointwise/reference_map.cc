@@ -29,6 +29,7 @@ bool MayFail(const Lowering& lowering, const StageNode& node) {
 
 BoundMap ReferenceMap(const Lowering& lowering, const StageNode& node, int32_t unit_elements) {
   std::vector<Tensor> operands;
+  operands.reserve(node.inputs.size() + 1);
   for (const ValueId id : node.inputs) operands.push_back(lowering.tensor(id));
   operands.push_back(lowering.tensor(node.outputs[0]));
   const auto run = [&node, operands, unit_elements](const MapCall& call) {
