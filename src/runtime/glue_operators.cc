@@ -1,6 +1,6 @@
 #include "runtime/glue_operators.h"
 
-#include "ops/operands.h"
+#include "ops/layout/outputs.h"
 
 namespace darter {
 namespace {
@@ -23,6 +23,33 @@ Status EvalWrite(OpContext& node) {
   return {};
 }
 
+Status PrepareReplaceRow(OpContext& node) {
+  Shape shape = node.input(0).shape;
+  const Shape& rows = node.input(1).shape;
+  RETURN_IF_ERROR(ops::RequireType(node.input(1), node.input(0).type, "the new rows"));
+  RETURN_IF_ERROR(ops::RequireScalar(node.input(2), DType::kInt32, "the index of the row"));
+  REQUIRE(shape.rank() > 0 && shape[0] > 0 && rows.rank() == shape.rank() &&
+              rows.slice(1, rows.rank()) == shape.slice(1, shape.rank()),
+          "{} cannot replace a row of {}", rows, shape);
+  ASSIGN_OR_RETURN(shape[0], ops::CheckedExtent(int64_t{shape[0]} - 1 + rows[0]));
+  return ops::SetMovedShape(node, 0, node.input(0), shape);
+}
+
+Status EvalReplaceRow(OpContext& node) {
+  const std::span<const std::byte> old = node.input(0).raw();
+  const Tensor& rows = node.input(1);
+  const int32_t count = node.input(0).dim(0);
+  const int32_t index = node.input(2).flat<int32_t>()[0];
+  REQUIRE(index >= 0 && index < count, "there is no row {} among {} to replace", index, count);
+  const size_t before = old.size() / count * index;
+  const std::span<const std::byte> after = old.subspan(before + old.size() / count);
+  std::byte* const output = node.output(0).raw().data();
+  ops::CopyBytes(output, old.data(), before);
+  ops::CopyBytes(output + before, rows.data, rows.bytes);
+  ops::CopyBytes(output + before + rows.bytes, after.data(), after.size());
+  return {};
+}
+
 }  // namespace
 
 const Operator kForward = {.custom_name = "FORWARD",
@@ -36,5 +63,11 @@ const Operator kWriteVariableTensor = {.custom_name = "WRITE_VARIABLE_TENSOR",
                                        .variable_inputs = {0},
                                        .prepare = PrepareWrite,
                                        .eval = EvalWrite};
+
+const Operator kReplaceRow = {.custom_name = "REPLACE_ROW",
+                              .inputs = {3},
+                              .in_place = {0},
+                              .prepare = PrepareReplaceRow,
+                              .eval = EvalReplaceRow};
 
 }  // namespace darter

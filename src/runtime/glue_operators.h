@@ -10,5 +10,7 @@ namespace darter {
 extern const Operator kForward;
 // Copies input 1 over input 0, a variable tensor.
 extern const Operator kWriteVariableTensor;
+// Input 0, with the rows of input 1 in place of the row that input 2 names.
+extern const Operator kReplaceRow;
 
 }  // namespace darter

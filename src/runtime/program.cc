@@ -8,6 +8,7 @@
 #include "runtime/glue_operators.h"
 #include "runtime/model_shared.h"
 #include "runtime/quantization.h"
+#include "runtime/row_updates.h"
 #include "runtime/segments.h"
 
 namespace darter {
@@ -223,6 +224,7 @@ Result<Program> Program::Create(const Model& model, const Resolver& resolver, in
   std::ranges::sort(results);
   results.erase(std::ranges::unique(results).begin(), results.end());
 
+  FuseRowUpdates(program, resolver);
   CutIntoSegments(program, resolver);
   return program;
 }

@@ -60,6 +60,8 @@ Result<bool> LowerReferenceMap(Lowering& lowering, const StageNode& node) {
   if (!by_pixel && (!IsElementwise(lowering, node) || MayFail(lowering, node))) return false;
   const Tensor& output = lowering.tensor(node.outputs[0]);
   if (output.elements() < kLeastElements) return false;
+  // As a step of its own it works in place, and so does nothing.
+  if (code == OpCode::kCast && output.type == lowering.tensor(node.inputs[0]).type) return false;
   if (!by_pixel) {
     return EmitElementwise(lowering, node.inputs, node.outputs[0], ReferenceMap(lowering, node, 1));
   }
