@@ -12,6 +12,9 @@ namespace darter::cpu {
 
 // What an interpreter's steps are compiled for.
 struct Target {
+  // Makes sure of threads for `tasks`, and of `bytes` of scratch for each.
+  Status Reserve(int tasks, size_t bytes);
+
   Isa isa;
   ThreadPool pool;
   std::shared_ptr<WeightCache> weights;

@@ -82,6 +82,9 @@ inline int32_t MarginAfter(const ops::WindowAxis& axis, int32_t input) {
   return std::max(axis.Source(axis.output - 1, axis.size - 1) + 1 - input, 0);
 }
 
+// A matrix product is a 1x1 convolution over whatever pixels its output has.
+void DescribeProduct(int32_t depth, int32_t units, Convolution& result);
+
 // Quantizes the input of a dynamic-range convolution, which then reads padded int8.
 void EmitSampling(Lowering& lowering, Convolution& convolution);
 
@@ -89,6 +92,9 @@ void EmitSampling(Lowering& lowering, Convolution& convolution);
 Status EmitProducts(Lowering& lowering, const Convolution& convolution);
 
 // Like rules, these may decline.
+Result<bool> EmitVectorProduct(Lowering& lowering, const Convolution& convolution);
+Result<bool> EmitOneChannel(Lowering& lowering, const Convolution& convolution);
+Result<bool> EmitLongFilter(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitWinograd(Lowering& lowering, Convolution convolution);
 Result<bool> EmitDense(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitDepthwise(Lowering& lowering, const Convolution& convolution);

@@ -73,25 +73,6 @@ void DescribeConvolution(const Lowering& lowering, const StageNode& node, Convol
   if (!result.transposed) AbsorbPadding(lowering, result);
 }
 
-// A matrix product is a 1x1 convolution over whatever pixels its output has.
-void DescribeProduct(int32_t depth, int32_t units, Convolution& result) {
-  if (result.output.channels != units) {
-    const int64_t rows = result.output.pixels() * result.output.channels / units;
-    result.output = {result.output.value,        1, static_cast<int32_t>(rows), 1, units,
-                     result.output.element_bytes};
-  }
-  result.input = {result.input.value,
-                  result.output.batches,
-                  result.output.height,
-                  result.output.width,
-                  depth,
-                  result.input.element_bytes};
-  result.window = {.y = {.output = result.output.height}, .x = {.output = result.output.width}};
-  result.is_product = true;
-  result.filter.channels = depth;
-  result.filter.output_stride = depth;
-}
-
 std::optional<Convolution> Recognize(const Lowering& lowering, const StageNode& node) {
   const OpCode code = node.op->code;
   const bool transposed =
@@ -244,6 +225,24 @@ bool HasModestPadding(const ops::WindowAxis& axis, int32_t input) {
 
 }  // namespace
 
+void DescribeProduct(int32_t depth, int32_t units, Convolution& result) {
+  if (result.output.channels != units) {
+    const int64_t rows = result.output.pixels() * result.output.channels / units;
+    result.output = {result.output.value,        1, static_cast<int32_t>(rows), 1, units,
+                     result.output.element_bytes};
+  }
+  result.input = {result.input.value,
+                  result.output.batches,
+                  result.output.height,
+                  result.output.width,
+                  depth,
+                  result.input.element_bytes};
+  result.window = {.y = {.output = result.output.height}, .x = {.output = result.output.width}};
+  result.is_product = true;
+  result.filter.channels = depth;
+  result.filter.output_stride = depth;
+}
+
 Result<bool> LowerLinear(Lowering& lowering, const StageNode& node) {
   std::optional<Convolution> convolution = RecognizeWithActivation(lowering, node);
   if (!convolution || !HasModestPadding(convolution->window.y, convolution->input.height) ||
@@ -254,6 +253,10 @@ Result<bool> LowerLinear(Lowering& lowering, const StageNode& node) {
   if (convolution->arithmetic.scheme == ops::Scheme::kDynamicRange)
     EmitSampling(lowering, *convolution);
   if (convolution->depthwise()) return EmitDepthwise(lowering, *convolution);
+  for (const auto emit : {EmitVectorProduct, EmitOneChannel, EmitLongFilter}) {
+    ASSIGN_OR_RETURN(const bool taken, emit(lowering, *convolution));
+    if (taken) return true;
+  }
   ASSIGN_OR_RETURN(const bool transformed, EmitWinograd(lowering, *convolution));
   if (transformed) return true;
   return EmitDense(lowering, *convolution);

@@ -103,10 +103,7 @@ class ColumnReader {
     if (convolution_.filter.type == DType::kUInt8) {
       for (uint8_t& weight : run) weight ^= 0x80;
     }
-    if (plan_.form != Form::kPairs) return;
-    for (uint32_t& word : std::span(words, run_words_)) {
-      word = (word & 0xFF0000FF) | ((word >> 8) & 0xFF00) | ((word << 8) & 0xFF0000);
-    }
+    if (plan_.form == Form::kPairs) OrderForPairs({words, run_words_});
   }
 
   const Convolution& convolution_;
@@ -118,6 +115,8 @@ class ColumnReader {
   decltype(ConvertKernels::widen_float16) widen_float16_;
   std::vector<uint16_t> halves_;
 };
+
+}  // namespace
 
 std::vector<Panel> CutPanels(const GemmKernels& kernels, Form form, int32_t groups,
                              int32_t group_columns, size_t words) {
@@ -139,7 +138,11 @@ std::vector<Panel> CutPanels(const GemmKernels& kernels, Form form, int32_t grou
   return panels;
 }
 
-}  // namespace
+void OrderForPairs(std::span<uint32_t> words) {
+  for (uint32_t& word : words) {
+    word = (word & 0xFF0000FF) | ((word >> 8) & 0xFF00) | ((word << 8) & 0xFF0000);
+  }
+}
 
 int32_t PackedWeightsOffset(const Convolution& convolution) {
   const Filter& filter = convolution.filter;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "cpu/kernels/gemm.h"
@@ -40,6 +41,13 @@ struct PackedMatrix {
 
 // Integer weights are packed as int8, so each falls short of its real value by this.
 int32_t PackedWeightsOffset(const Convolution& convolution);
+
+// For `groups` matrices whose columns have `words` words.
+std::vector<Panel> CutPanels(const GemmKernels& kernels, Form form, int32_t groups,
+                             int32_t group_columns, size_t words);
+
+// Puts the bytes of each word in the order that Form::kPairs wants.
+void OrderForPairs(std::span<uint32_t> words);
 
 Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
                                 const MatrixPlan& plan);

@@ -1,5 +1,12 @@
 // The rules, in the order that they are offered a node.
 DARTER_RULE(LowerLinear)
+DARTER_RULE(LowerBlockScaled)
+DARTER_RULE(LowerBatchMatMul)
+DARTER_RULE(LowerAttention)
+DARTER_RULE(LowerRecurrent)
+DARTER_RULE(LowerLstmCell)
+DARTER_RULE(LowerRealFft)
+DARTER_RULE(LowerComplexAbs)
 DARTER_RULE(LowerPool)
 DARTER_RULE(LowerUnpool)
 DARTER_RULE(LowerBilinear)

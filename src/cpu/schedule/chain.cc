@@ -46,13 +46,7 @@ class Chain final : public Kernel {
     PlaceRings();
   }
 
-  Status Reserve() {
-    target_.pool.Reserve(split_.tasks);
-    target_.scratch.resize(std::max(target_.scratch.size(), tasks_.size()));
-    for (size_t i = 0; i < tasks_.size(); ++i)
-      RETURN_IF_ERROR(target_.scratch[i].Reserve(task_bytes_));
-    return {};
-  }
+  Status Reserve() { return target_.Reserve(split_.tasks, task_bytes_); }
 
   Status Run(std::byte* /*scratch*/) override {
     target_.pool.Run(split_.tasks, [this](int i) { RunTask(i, target_.scratch[i].data()); });

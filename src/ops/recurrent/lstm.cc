@@ -136,7 +136,7 @@ Status PrepareOneStep(OpContext& node) {
 
 Status EvalOneStep(OpContext& node) {
   if (node.options<LstmOptions>().kernel_type == LstmKernel::kFull) {
-    return EvalWithReferenceMatrices<RunLstm>(node);
+    return EvalWith<LstmRoutines, RunLstm>(node);
   }
   RunBasicLstm(node);
   return {};
@@ -161,11 +161,11 @@ Status PrepareBothWays(OpContext& node) {
 
 }  // namespace
 
-void RunLstm(OpContext& node, const Matrices& matrices) {
+void RunLstm(const OpContext& node, const LstmRoutines& routines) {
   if (node.params<LstmParams>().integer != nullptr) {
-    RunIntegerLstm(node, matrices);
+    RunIntegerLstm(node, routines);
   } else {
-    RunFloatLstm(node, matrices);
+    RunFloatLstm(node, routines);
   }
 }
 
@@ -187,7 +187,7 @@ extern const Operator kUnidirectionalSequenceLstm = {
     .variable_inputs = {18, 19},
     .traits = {OpTrait::kSideEffects},
     .prepare = PrepareForward,
-    .eval = EvalWithReferenceMatrices<RunLstm>};
+    .eval = EvalWith<LstmRoutines, RunLstm>};
 
 extern const Operator kBidirectionalSequenceLstm = {
     .code = OpCode::kBidirectionalSequenceLstm,
@@ -198,6 +198,6 @@ extern const Operator kBidirectionalSequenceLstm = {
     .variable_inputs = {35, 36, 37, 38},
     .traits = {OpTrait::kSideEffects},
     .prepare = PrepareBothWays,
-    .eval = EvalWithReferenceMatrices<RunLstm>};
+    .eval = EvalWith<LstmRoutines, RunLstm>};
 
 }  // namespace darter::ops

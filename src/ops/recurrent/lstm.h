@@ -14,7 +14,7 @@
 #include <span>
 
 #include "darter/operator.h"
-#include "ops/recurrent/matrices.h"
+#include "ops/recurrent/routines.h"
 #include "ops/recurrent/sequence.h"
 
 namespace darter::ops {
@@ -30,6 +30,9 @@ struct LstmGate {
   int peephole = kAbsent;
   int norm = kAbsent;
   int bias = kAbsent;
+
+  // The bias, unless it is added after normalization.
+  int early_bias() const { return norm == kAbsent ? bias : kAbsent; }
 };
 
 // One direction. Its Pass has the width of the state.
@@ -57,12 +60,15 @@ struct LstmParams {
   const IntegerLstmScales* integer = nullptr;  // Null for a float input.
 };
 
+// The eval of LSTM's full kernel and of both sequence forms.
+void RunLstm(const OpContext& node, const LstmRoutines& routines);
+
 // Each prepare gets operands whose shapes are checked, checks their types, and sets the parameters
 // and the scratch.
 Status PrepareFloatLstm(OpContext& node, const LstmParams& params);
-void RunFloatLstm(const OpContext& node, const Matrices& matrices);
+void RunFloatLstm(const OpContext& node, const LstmRoutines& routines);
 Status PrepareIntegerLstm(OpContext& node, LstmParams params);
-void RunIntegerLstm(const OpContext& node, const Matrices& matrices);
+void RunIntegerLstm(const OpContext& node, const LstmRoutines& routines);
 
 // LSTM's basic kernel, which has other operands and no LstmParams.
 Status PrepareBasicLstm(OpContext& node);

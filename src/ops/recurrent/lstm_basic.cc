@@ -55,7 +55,7 @@ std::span<const T> Join(const OpContext& node, int64_t batch) {
 
 void StepFloat(const OpContext& node, int64_t batch) {
   const std::span<float> sums = RowOf<float>(node.output(kSums), batch);
-  ReferenceMatrices(node).Multiply(kWeights, Join<float>(node, batch), sums);
+  LstmRoutines(node).Multiply(kWeights, Join<float>(node, batch), sums);
   const std::span<const float> bias = node.input(kBias).flat<float>();
   for (size_t i = 0; i < sums.size(); ++i) sums[i] += bias[i];
   const std::span<const float> old_cell = RowOf<float>(node.input(kOldCell), batch);

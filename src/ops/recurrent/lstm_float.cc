@@ -35,12 +35,14 @@ void Normalize(std::span<const float> weights, std::span<float> values) {
 
 class FloatLstm {
  public:
-  FloatLstm(Workspace& workspace, const OpContext& node, const Matrices& matrices, int direction)
+  FloatLstm(Workspace& workspace, const OpContext& node, const LstmRoutines& routines,
+            int direction)
       : node_(node),
+        routines_(routines),
         params_(node.params<LstmParams>()),
         cell_(params_.cells[direction]),
         pass_(params_.sequence.passes[direction]),
-        products_(workspace, node, matrices, LargestExtent(node, cell_, pass_),
+        products_(workspace, node, routines, LargestExtent(node, cell_, pass_),
                   params_.asymmetric) {
     for (std::span<float>& gate : gates_) gate = workspace.Take<float>(cell_.units);
   }
@@ -50,7 +52,10 @@ class FloatLstm {
     const std::span<float> cell =
         RowOf<float>(node_.variable(cell_.cell_state), batch, cell_.units);
     for (const std::span<float> gate : gates_) std::ranges::fill(gate, 0.0F);
-    AddToGates(&LstmGate::weights, RowOf<float>(node_.input(pass_.input), row));
+    products_.SetVector(RowOf<float>(node_.input(pass_.input), row));
+    for (int i = cell_.first_gate(); i < kNumGates; ++i) {
+      products_.AddInputTo(cell_.gates[i].weights, row, gates_[i]);
+    }
     if (pass_.aux_input != kAbsent) {
       AddToGates(&LstmGate::aux_weights, RowOf<float>(node_.input(pass_.aux_input), row));
     }
@@ -67,7 +72,7 @@ class FloatLstm {
 
     const std::span<float> hidden = gates_[kCellGate];
     std::ranges::copy(cell, hidden.begin());
-    Activate(params_.activation, hidden);
+    routines_.Activate(params_.activation, hidden);
     for (size_t i = 0; i < hidden.size(); ++i) hidden[i] *= gates_[kOutputGate][i];
     Project(hidden, state);
     std::ranges::copy(state, pass_.OutputRow<float>(node_, row).begin());
@@ -92,9 +97,9 @@ class FloatLstm {
     const std::span<const float> bias = node_.input(gate.bias).flat<float>();
     for (size_t i = 0; i < sums.size(); ++i) sums[i] += bias[i];
     if (name == kCellGate) {
-      Activate(params_.activation, sums);
+      routines_.Activate(params_.activation, sums);
     } else {
-      for (float& sum : sums) sum = Sigmoid(sum);
+      routines_.Logistic(sums);
     }
   }
 
@@ -114,6 +119,7 @@ class FloatLstm {
   }
 
   const OpContext& node_;
+  const LstmRoutines& routines_;
   const LstmParams& params_;
   const LstmCell& cell_;
   const Pass& pass_;
@@ -148,16 +154,16 @@ Status PrepareFloatLstm(OpContext& node, const LstmParams& params) {
                      {gate.norm, gate.bias}));
     }
     RETURN_IF_ERROR(CheckTypes(node, {cell.projection}, {cell.projection_bias}));
-    scratch = std::max(scratch, ScratchOf<FloatLstm>(node, ReferenceMatrices(node), direction));
+    scratch = std::max(scratch, ScratchOf<FloatLstm>(node, LstmRoutines(node), direction));
   }
   return node.RequestScratch(scratch);
 }
 
-void RunFloatLstm(const OpContext& node, const Matrices& matrices) {
+void RunFloatLstm(const OpContext& node, const LstmRoutines& routines) {
   const Sequence& sequence = node.params<LstmParams>().sequence;
   for (int direction = 0; direction < sequence.directions; ++direction) {
     Workspace workspace(node.scratch<std::byte>());
-    FloatLstm lstm(workspace, node, matrices, direction);
+    FloatLstm lstm(workspace, node, routines, direction);
     sequence.ForEachStep(sequence.passes[direction],
                          [&](int64_t batch, int64_t row) { lstm.Step(batch, row); });
   }

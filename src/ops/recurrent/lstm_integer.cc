@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/check.h"
 #include "ops/elementwise/fixed_math.h"
@@ -18,6 +19,21 @@ constexpr int kSumIntegerBits = 3;
 template <typename T>
 T Clip(T value, int32_t limit) {
   return limit > 0 ? static_cast<T>(std::clamp<int32_t>(value, -limit, limit)) : value;
+}
+
+// These two stay within 32 bits, where compilers vectorize them.
+
+// `small` is within 2^16 of zero.
+template <typename T>
+T AddSaturating(int32_t small, int32_t any) {
+  return static_cast<T>(std::clamp<int32_t>(small + std::clamp(any, -(1 << 18), 1 << 18),
+                                            std::numeric_limits<T>::min(),
+                                            std::numeric_limits<T>::max()));
+}
+
+// RoundingShiftRight of a product of two int16, by 1 to 30 bits.
+int32_t ShiftProduct(int32_t product, int shift) {
+  return (product + (1 << (shift - 1)) - (product < 0 ? 1 : 0)) >> shift;
 }
 
 // Normalized values have ten fraction bits, and so has the bias beyond those of the weights.
@@ -78,21 +94,19 @@ int16_t TanhInFloat(int16_t x, int integer_bits) {
 
 class IntegerLstm {
  public:
-  IntegerLstm(Workspace& workspace, const OpContext& node, const Matrices& matrices)
+  IntegerLstm(Workspace& workspace, const OpContext& node, const LstmRoutines& routines)
       : node_(node),
-        matrices_(matrices),
+        routines_(routines),
         cell_(node.params<LstmParams>().cells[0]),
         pass_(node.params<LstmParams>().sequence.passes[0]),
         scales_(*node.params<LstmParams>().integer),
-        logistic_(scales_.narrow ? LogisticInFloat : LogisticQ15),
-        tanh_(scales_.narrow ? TanhInFloat : TanhQ15),
-        products_(workspace.Take<uint32_t>(std::max(cell_.units, pass_.width))),
+        products_(workspace.Take<int32_t>(std::max(cell_.units, pass_.width))),
         hidden_(workspace.Take<int8_t>(cell_.units)) {
     for (std::span<int16_t>& gate : gates_) gate = workspace.Take<int16_t>(cell_.units);
   }
 
   void Step(int64_t batch, int64_t row) {
-    input_ = RowOf<int8_t>(node_.input(0), row);
+    row_ = row;
     state_ = RowOf<int8_t>(node_.variable(cell_.state), batch, pass_.width);
     cell_state_ = RowOf<int16_t>(node_.variable(cell_.cell_state), batch, cell_.units);
     for (int i = cell_.first_gate(); i < kOutputGate; ++i) ComputeGate(i);
@@ -110,37 +124,53 @@ class IntegerLstm {
 
  private:
   // Each row's product and bias, rescaled.
-  template <typename Use>
-  void Multiply(int weights, std::span<const int8_t> vector, int32_t zero_point, int bias,
-                Multiplier multiplier, const Use& use) {
-    const std::span<uint32_t> sums = products_.first(node_.input(weights).dim(0));
-    matrices_.Multiply(weights, vector, zero_point, sums);
-    const int32_t* biases = bias != kAbsent ? node_.input(bias).flat<int32_t>().data() : nullptr;
-    for (size_t i = 0; i < sums.size(); ++i) {
-      const uint32_t sum = sums[i] + (biases != nullptr ? biases[i] : 0);
-      use(i, int64_t{Rescale(static_cast<int32_t>(sum), multiplier)});
+  std::span<int32_t> Multiply(int weights, std::span<const int8_t> vector, int32_t zero_point,
+                              int bias, Multiplier multiplier) {
+    const std::span<int32_t> products = products_.first(node_.input(weights).dim(0));
+    const std::span sums(reinterpret_cast<uint32_t*>(products.data()), products.size());
+    routines_.Multiply(weights, vector, zero_point, sums);
+    if (bias != kAbsent) {
+      const std::span<const int32_t> biases = node_.input(bias).flat<int32_t>();
+      for (size_t i = 0; i < sums.size(); ++i) sums[i] += biases[i];
     }
+    routines_.Rescale(multiplier, products);
+    return products;
   }
 
   void AddTerm(int weights, std::span<const int8_t> vector, int source, int bias,
                const Scales::Term& term, std::span<int16_t> sums) {
-    Multiply(weights, vector, node_.input(source).quantization.zero_point(), bias,
-             term.from_product, [&](size_t i, int64_t product) {
-               if (scales_.narrow) {
-                 const int32_t kept = SaturateTo<int8_t>(product + term.zero_point);
-                 product = Rescale(kept - term.zero_point, term.to_sum);
-               }
-               sums[i] = SaturateTo<int16_t>(sums[i] + product);
-             });
+    const std::span<int32_t> products = Multiply(
+        weights, vector, node_.input(source).quantization.zero_point(), bias, term.from_product);
+    if (scales_.narrow) {
+      for (int32_t& product : products) {
+        product = AddSaturating<int8_t>(term.zero_point, product) - term.zero_point;
+      }
+      routines_.Rescale(term.to_sum, products);
+    }
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] = AddSaturating<int16_t>(sums[i], products[i]);
+  }
+
+  void Logistic(std::span<int16_t> values) const {
+    if (!scales_.narrow) return routines_.LogisticQ15(kSumIntegerBits, values);
+    for (int16_t& value : values) value = LogisticInFloat(value, kSumIntegerBits);
+  }
+
+  void Tanh(int integer_bits, std::span<int16_t> values) const {
+    if (!scales_.narrow) return routines_.TanhQ15(integer_bits, values);
+    for (int16_t& value : values) value = TanhInFloat(value, integer_bits);
   }
 
   void ComputeGate(int name) {
     const LstmGate& gate = cell_.gates[name];
     const Scales::Gate& scales = scales_.gates[name];
     const std::span<int16_t> sums = gates_[name];
-    std::ranges::fill(sums, 0);
-    const int early_bias = gate.norm == kAbsent ? gate.bias : kAbsent;
-    AddTerm(gate.weights, input_, 0, early_bias, scales.input, sums);
+    if (const auto* known = static_cast<const int16_t*>(routines_.InputProducts(gate.weights))) {
+      std::copy_n(known + row_ * cell_.units, cell_.units, sums.begin());
+    } else {
+      std::ranges::fill(sums, 0);
+      AddTerm(gate.weights, RowOf<int8_t>(node_.input(0), row_), 0, gate.early_bias(), scales.input,
+              sums);
+    }
     AddTerm(gate.recurrent_weights, state_, cell_.state, kAbsent, scales.state, sums);
     if (gate.peephole != kAbsent) {
       const std::span<const int16_t> weights = node_.input(gate.peephole).flat<int16_t>();
@@ -158,35 +188,51 @@ class IntegerLstm {
         Normalize(weights.flat<int16_t>(), bias, scales, sums);
       }
     }
-    const auto activate = name == kCellGate ? tanh_ : logistic_;
-    for (int16_t& sum : sums) sum = activate(sum, kSumIntegerBits);
+    if (name == kCellGate) {
+      Tanh(kSumIntegerBits, sums);
+    } else {
+      Logistic(sums);
+    }
   }
 
   void UpdateCell() {
-    for (size_t i = 0; i < cell_state_.size(); ++i) {
-      const int32_t forget = gates_[kForgetGate][i];
-      const int32_t admit = cell_.has_input_gate() ? gates_[kInputGate][i] : 32767 - forget;
-      const int32_t kept = RoundingShiftRight(forget * cell_state_[i], 15);
-      const int32_t added =
-          RoundingShiftRight(admit * gates_[kCellGate][i], 15 + scales_.cell_integer_bits);
-      cell_state_[i] = Clip(SaturateTo<int16_t>(kept + added), scales_.cell_clip);
+    const std::span<const int16_t> forget = gates_[kForgetGate];
+    const std::span<const int16_t> value = gates_[kCellGate];
+    const std::span<int16_t> admit = gates_[kInputGate];
+    const std::span<int16_t> cell = cell_state_;
+    if (!cell_.has_input_gate()) {
+      std::ranges::transform(forget, admit.begin(), [](int16_t gate) { return 32767 - gate; });
+    }
+    const int shift = 15 + scales_.cell_integer_bits;
+    const int32_t clip = scales_.cell_clip;
+    for (size_t i = 0; i < cell.size(); ++i) {
+      const int32_t kept = ShiftProduct(forget[i] * cell[i], 15);
+      cell[i] = Clip(AddSaturating<int16_t>(kept, ShiftProduct(admit[i] * value[i], shift)), clip);
     }
   }
 
   // In Q1.30.
-  int32_t Hidden(size_t i) const {
-    return gates_[kOutputGate][i] * tanh_(cell_state_[i], scales_.cell_integer_bits);
+  std::span<int32_t> Hidden() const {
+    const std::span<int16_t> squashed = gates_[kCellGate];
+    const std::span<const int16_t> gate = gates_[kOutputGate];
+    const std::span<int32_t> hidden = products_.first(cell_.units);
+    std::ranges::copy(cell_state_, squashed.begin());
+    Tanh(scales_.cell_integer_bits, squashed);
+    for (size_t i = 0; i < hidden.size(); ++i) hidden[i] = gate[i] * squashed[i];
+    return hidden;
   }
 
-  void QuantizeHidden(int64_t zero_point, std::span<int8_t> hidden) const {
-    for (size_t i = 0; i < hidden.size(); ++i) {
-      hidden[i] = SaturateTo<int8_t>(zero_point + Rescale(Hidden(i), scales_.hidden));
+  void QuantizeHidden(int32_t zero_point, std::span<int8_t> result) const {
+    const std::span<int32_t> hidden = Hidden();
+    routines_.Rescale(scales_.hidden, hidden);
+    for (size_t i = 0; i < result.size(); ++i) {
+      result[i] = AddSaturating<int8_t>(zero_point, hidden[i]);
     }
   }
 
-  void SetProjected(size_t i, int64_t value) {
+  void SetProjected(size_t i, int32_t value) {
     const int32_t zero_point = node_.input(cell_.state).quantization.zero_point();
-    state_[i] = Clip(SaturateTo<int8_t>(value + zero_point), scales_.projection_clip);
+    state_[i] = Clip(AddSaturating<int8_t>(zero_point, value), scales_.projection_clip);
   }
 
   // Upstream negates the zero point of hidden values that are projected, which moves where they
@@ -194,15 +240,15 @@ class IntegerLstm {
   void Project() {
     const int32_t zero_point = -scales_.hidden_zero_point;
     QuantizeHidden(zero_point, hidden_);
-    Multiply(cell_.projection, hidden_, zero_point, cell_.projection_bias, scales_.projection,
-             [&](size_t i, int64_t value) { SetProjected(i, value); });
+    const std::span<const int32_t> values =
+        Multiply(cell_.projection, hidden_, zero_point, cell_.projection_bias, scales_.projection);
+    for (size_t i = 0; i < values.size(); ++i) SetProjected(i, values[i]);
   }
 
   void ProjectNarrow() {
     const std::span<int16_t> hidden = gates_[kCellGate];
-    for (size_t i = 0; i < hidden.size(); ++i) {
-      hidden[i] = static_cast<int16_t>(RoundingShiftRight(Hidden(i), 15));
-    }
+    std::ranges::transform(Hidden(), hidden.begin(),
+                           [](int32_t product) { return ShiftProduct(product, 15); });
     const Products products{hidden.data(), node_.input(cell_.projection).flat<int8_t>().data()};
     const int bias = cell_.projection_bias;
     for (int64_t i = 0; i < pass_.width; ++i) {
@@ -213,17 +259,15 @@ class IntegerLstm {
   }
 
   const OpContext& node_;
-  const Matrices& matrices_;
+  const LstmRoutines& routines_;
   const LstmCell& cell_;
   const Pass& pass_;
   const Scales& scales_;
-  int16_t (*logistic_)(int16_t, int);
-  int16_t (*tanh_)(int16_t, int);
-  std::span<uint32_t> products_;
+  std::span<int32_t> products_;
   std::span<int8_t> hidden_;
   std::span<int16_t> gates_[kNumGates];
   // Of the current step.
-  std::span<const int8_t> input_;
+  int64_t row_ = 0;
   std::span<int8_t> state_;
   std::span<int16_t> cell_state_;
 };
@@ -235,13 +279,13 @@ Status PrepareIntegerLstm(OpContext& node, LstmParams params) {
   ASSIGN_OR_RETURN(scales[0], DeriveIntegerLstmScales(node, params));
   params.integer = scales.data();
   RETURN_IF_ERROR(node.SetParams(params));
-  return node.RequestScratch(ScratchOf<IntegerLstm>(node, ReferenceMatrices(node)));
+  return node.RequestScratch(ScratchOf<IntegerLstm>(node, LstmRoutines(node)));
 }
 
-void RunIntegerLstm(const OpContext& node, const Matrices& matrices) {
+void RunIntegerLstm(const OpContext& node, const LstmRoutines& routines) {
   const Sequence& sequence = node.params<LstmParams>().sequence;
   Workspace workspace(node.scratch<std::byte>());
-  IntegerLstm lstm(workspace, node, matrices);
+  IntegerLstm lstm(workspace, node, routines);
   sequence.ForEachStep(sequence.passes[0],
                        [&](int64_t batch, int64_t row) { lstm.Step(batch, row); });
 }

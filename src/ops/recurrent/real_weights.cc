@@ -13,10 +13,10 @@ Status RequireRealWeights(const Tensor& weights, const Shape& shape, const char*
   return RequireWeightScales(weights, 0);
 }
 
-RealProducts::RealProducts(Workspace& workspace, const OpContext& node, const Matrices& matrices,
+RealProducts::RealProducts(Workspace& workspace, const OpContext& node, const Routines& routines,
                            int32_t extent, bool asymmetric)
     : node_(node),
-      matrices_(matrices),
+      routines_(routines),
       asymmetric_(asymmetric),
       float_sums_(workspace.Take<float>(extent)),
       integer_sums_(workspace.Take<uint32_t>(extent)),
@@ -35,17 +35,31 @@ void RealProducts::AddTo(int weights, std::span<float> sums) {
     return;
   }
   if (tensor.type == DType::kFloat32) {
-    matrices_.Multiply(weights, vector_, float_sums_.first(rows));
+    routines_.Multiply(weights, vector_, float_sums_.first(rows));
     for (int64_t i = 0; i < rows; ++i) sums[i] += float_sums_[i];
     return;
   }
-  if (!quantization_) quantization_ = QuantizeDynamically(vector_, asymmetric_, quantized_.data());
-  matrices_.Multiply(weights, quantized_.first(vector_.size()), quantization_->zero_point,
+  if (!quantization_) quantization_ = routines_.Quantize(vector_, asymmetric_, quantized_.data());
+  routines_.Multiply(weights, quantized_.first(vector_.size()), quantization_->zero_point,
                      integer_sums_.first(rows));
-  for (int64_t i = 0; i < rows; ++i) {
-    const float scale = quantization_->scale * tensor.quantization.scale(i);
-    sums[i] += static_cast<float>(static_cast<int32_t>(integer_sums_[i])) * scale;
+  const float vector_scale = quantization_->scale;
+  const auto add = [&](const auto& scale) {
+    for (int64_t i = 0; i < rows; ++i) {
+      sums[i] +=
+          static_cast<float>(static_cast<int32_t>(integer_sums_[i])) * (vector_scale * scale(i));
+    }
+  };
+  if (const std::span<const float> scales = tensor.quantization.scales; scales.size() > 1) {
+    add([scales](int64_t i) { return scales[i]; });
+  } else {
+    add([scale = scales[0]](int64_t /*i*/) { return scale; });
   }
+}
+
+void RealProducts::AddInputTo(int weights, int64_t row, std::span<float> sums) {
+  const auto* products = static_cast<const float*>(routines_.InputProducts(weights));
+  if (products == nullptr) return AddTo(weights, sums);
+  for (size_t i = 0; i < sums.size(); ++i) sums[i] += products[row * sums.size() + i];
 }
 
 }  // namespace darter::ops

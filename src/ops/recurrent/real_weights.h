@@ -8,7 +8,7 @@
 
 #include "darter/operator.h"
 #include "ops/linear/dynamic_range.h"
-#include "ops/recurrent/matrices.h"
+#include "ops/recurrent/routines.h"
 #include "ops/recurrent/workspace.h"
 
 namespace darter::ops {
@@ -25,17 +25,19 @@ inline float RealWeight(const Tensor& weights, int64_t row, int64_t offset) {
 class RealProducts {
  public:
   // No matrix has more rows or columns than `extent`.
-  RealProducts(Workspace& workspace, const OpContext& node, const Matrices& matrices,
+  RealProducts(Workspace& workspace, const OpContext& node, const Routines& routines,
                int32_t extent, bool asymmetric);
 
   // The vector must not change until the next call.
   void SetVector(std::span<const float> vector);
   // Adds input `weights` times the vector. Weights of rank 1 are a diagonal matrix.
   void AddTo(int weights, std::span<float> sums);
+  // The same for input weights, where the vector is row `row` of the input.
+  void AddInputTo(int weights, int64_t row, std::span<float> sums);
 
  private:
   const OpContext& node_;
-  const Matrices& matrices_;
+  const Routines& routines_;
   bool asymmetric_;
   std::span<float> float_sums_;
   std::span<uint32_t> integer_sums_;

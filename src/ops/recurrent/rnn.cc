@@ -1,35 +1,17 @@
-// RNN and its two sequence forms: state = activation(weights . input + recurrent . state + bias).
+#include "ops/recurrent/rnn.h"
 
 #include <algorithm>
 
 #include "ops/linear/float_activation.h"
 #include "ops/operands.h"
 #include "ops/recurrent/real_weights.h"
-#include "ops/recurrent/sequence.h"
 
 namespace darter::ops {
 namespace {
 
 constexpr int kAuxInput = 9;
 
-// The positions of the inputs of one direction.
-struct CellInputs {
-  int weights;
-  int recurrent_weights;
-  int bias;
-  int state;
-  int aux_weights;
-};
-constexpr CellInputs kCells[] = {{1, 2, 3, 4, 10}, {5, 6, 7, 8, 11}};
-
-struct Params {
-  Sequence sequence;
-  Activation activation;
-  bool asymmetric;
-  int32_t extent;  // The most rows or columns of any matrix.
-};
-
-Status PrepareDirection(const OpContext& node, const CellInputs& cell, Pass& pass, Params& params) {
+Status PrepareDirection(const OpContext& node, const RnnCell& cell, Pass& pass, RnnParams& params) {
   RETURN_IF_ERROR(RequireRank(node.input(cell.bias), 1, "the bias"));
   RETURN_IF_ERROR(RequireType(node.input(cell.bias), DType::kFloat32, "the bias"));
   pass.width = node.input(cell.bias).dim(0);
@@ -53,14 +35,14 @@ template <typename Options>
 Status PrepareFor(OpContext& node, const Options& options, const Result<Sequence>& sequence) {
   RETURN_IF_ERROR(sequence.status());
   RETURN_IF_ERROR(RequireKnownActivation(options.activation));
-  Params params{*sequence, options.activation, options.asymmetric_quantize_inputs, 0};
+  RnnParams params{*sequence, options.activation, options.asymmetric_quantize_inputs, 0};
   for (int i = 0; i < sequence->directions; ++i) {
-    RETURN_IF_ERROR(PrepareDirection(node, kCells[i], params.sequence.passes[i], params));
+    RETURN_IF_ERROR(PrepareDirection(node, kRnnCells[i], params.sequence.passes[i], params));
   }
   RETURN_IF_ERROR(params.sequence.SetOutputShapes(node));
   RETURN_IF_ERROR(node.SetParams(params));
   return node.RequestScratch(
-      ScratchOf<RealProducts>(node, ReferenceMatrices(node), params.extent, params.asymmetric));
+      ScratchOf<RealProducts>(node, Routines(node), params.extent, params.asymmetric));
 }
 
 Status PrepareOneStep(OpContext& node) {
@@ -74,8 +56,8 @@ Status PrepareForward(OpContext& node) {
 
 Status PrepareBothWays(OpContext& node) {
   const auto options = node.options<BidirectionalSequenceRnnOptions>();
-  const bool has_aux_weights = node.optional_input(kCells[0].aux_weights) != nullptr ||
-                               node.optional_input(kCells[1].aux_weights) != nullptr;
+  const bool has_aux_weights = node.optional_input(kRnnCells[0].aux_weights) != nullptr ||
+                               node.optional_input(kRnnCells[1].aux_weights) != nullptr;
   return PrepareFor(node, options,
                     Sequence::BothWays(node, options.time_major, kAuxInput, has_aux_weights,
                                        options.merge_outputs));
@@ -83,13 +65,13 @@ Status PrepareBothWays(OpContext& node) {
 
 }  // namespace
 
-void RunRnn(OpContext& node, const Matrices& matrices) {
-  const auto& params = node.params<Params>();
+void RunRnn(const OpContext& node, const Routines& routines) {
+  const auto& params = node.params<RnnParams>();
   Workspace workspace(node.scratch<std::byte>());
-  RealProducts products(workspace, node, matrices, params.extent, params.asymmetric);
+  RealProducts products(workspace, node, routines, params.extent, params.asymmetric);
   for (int i = 0; i < params.sequence.directions; ++i) {
     const Pass& pass = params.sequence.passes[i];
-    const CellInputs& cell = kCells[i];
+    const RnnCell& cell = kRnnCells[i];
     params.sequence.ForEachStep(pass, [&](int64_t batch, int64_t row) {
       const std::span<float> state = RowOf<float>(node.variable(cell.state), batch, pass.width);
       const std::span<float> output = pass.OutputRow<float>(node, row);
@@ -98,12 +80,13 @@ void RunRnn(OpContext& node, const Matrices& matrices) {
         products.AddTo(weights, output);
       };
       std::ranges::copy(node.input(cell.bias).flat<float>(), output.begin());
-      add(cell.weights, RowOf<float>(node.input(pass.input), row));
+      products.SetVector(RowOf<float>(node.input(pass.input), row));
+      products.AddInputTo(cell.weights, row, output);
       if (pass.aux_input != kAbsent) {
         add(cell.aux_weights, RowOf<float>(node.input(pass.aux_input), row));
       }
       add(cell.recurrent_weights, state);
-      Activate(params.activation, output);
+      routines.Activate(params.activation, output);
       std::ranges::copy(output, state.begin());
     });
   }
@@ -115,7 +98,7 @@ extern const Operator kRnn = {.code = OpCode::kRnn,
                               .variable_inputs = {4},
                               .traits = {OpTrait::kSideEffects},
                               .prepare = PrepareOneStep,
-                              .eval = EvalWithReferenceMatrices<RunRnn>};
+                              .eval = EvalWith<Routines, RunRnn>};
 
 extern const Operator kUnidirectionalSequenceRnn = {.code = OpCode::kUnidirectionalSequenceRnn,
                                                     .inputs = {5},
@@ -123,7 +106,7 @@ extern const Operator kUnidirectionalSequenceRnn = {.code = OpCode::kUnidirectio
                                                     .variable_inputs = {4},
                                                     .traits = {OpTrait::kSideEffects},
                                                     .prepare = PrepareForward,
-                                                    .eval = EvalWithReferenceMatrices<RunRnn>};
+                                                    .eval = EvalWith<Routines, RunRnn>};
 
 extern const Operator kBidirectionalSequenceRnn = {.code = OpCode::kBidirectionalSequenceRnn,
                                                    .inputs = {9, 12},
@@ -132,6 +115,6 @@ extern const Operator kBidirectionalSequenceRnn = {.code = OpCode::kBidirectiona
                                                    .variable_inputs = {4, 8},
                                                    .traits = {OpTrait::kSideEffects},
                                                    .prepare = PrepareBothWays,
-                                                   .eval = EvalWithReferenceMatrices<RunRnn>};
+                                                   .eval = EvalWith<Routines, RunRnn>};
 
 }  // namespace darter::ops

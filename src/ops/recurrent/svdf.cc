@@ -1,6 +1,8 @@
 // SVDF filters the input into features, keeps each feature's latest values as its state, filters
 // those over time, and adds up `rank` such filters for each unit.
 
+#include "ops/recurrent/svdf.h"
+
 #include <algorithm>
 
 #include "ops/linear/arithmetic.h"
@@ -14,6 +16,7 @@ namespace darter::ops {
 namespace {
 
 enum Input : uint8_t { kInput, kFeatureWeights, kTimeWeights, kBias, kState };
+static_assert(kFeatureWeights == kSvdfFeatureWeights);
 
 struct Params {
   SvdfOptions options{};
@@ -40,11 +43,11 @@ std::span<T> Remember(const OpContext& node, int64_t batch, const Feature& featu
 
 class FloatSvdf {
  public:
-  FloatSvdf(Workspace& workspace, const OpContext& node, const Matrices& matrices)
+  FloatSvdf(Workspace& workspace, const OpContext& node, const Routines& routines)
       : node_(node),
         params_(node.params<Params>()),
         features_(workspace.Take<float>(params_.filters)),
-        products_(workspace, node, matrices, std::max(params_.filters, node.input(kInput).dim(1)),
+        products_(workspace, node, routines, std::max(params_.filters, node.input(kInput).dim(1)),
                   params_.options.asymmetric_quantize_inputs) {}
 
   void Step(int64_t batch) {
@@ -77,17 +80,17 @@ class FloatSvdf {
 
 // A fused RELU is left to the output's zero point, as upstream leaves it.
 template <typename State>
-void StepInteger(const OpContext& node, const Matrices& matrices, int64_t batch) {
+void StepInteger(const OpContext& node, const Routines& routines, int64_t batch) {
   const auto& params = node.params<Params>();
   const Tensor& input = node.input(kInput);
   const std::span<uint32_t> features(node.scratch<uint32_t>(), params.filters);
-  matrices.Multiply(kFeatureWeights, RowOf<int8_t>(input, batch), input.quantization.zero_point(),
+  routines.Multiply(kFeatureWeights, RowOf<int8_t>(input, batch), input.quantization.zero_point(),
                     features);
+  const std::span<int32_t> scaled(node.scratch<int32_t>(), params.filters);
+  routines.Rescale(params.to_state, scaled);
   const int32_t zero_point = sizeof(State) == 1 ? node.input(kState).quantization.zero_point() : 0;
-  const std::span<const State> state = Remember<State>(node, batch, [&](int64_t i) {
-    return SaturateTo<State>(int64_t{zero_point} +
-                             Rescale(static_cast<int32_t>(features[i]), params.to_state));
-  });
+  const std::span<const State> state = Remember<State>(
+      node, batch, [&](int64_t i) { return SaturateTo<State>(int64_t{zero_point} + scaled[i]); });
   const Products products{state.data(), node.input(kTimeWeights).flat<State>().data(), zero_point};
   const Tensor* bias = node.optional_input(kBias);
   const int64_t output_zero_point = node.output(0).quantization.zero_point();
@@ -107,7 +110,7 @@ Status PrepareFloat(OpContext& node, const Params& params) {
   }
   RETURN_IF_ERROR(RequireKnownActivation(params.options.activation));
   RETURN_IF_ERROR(node.SetParams(params));
-  return node.RequestScratch(ScratchOf<FloatSvdf>(node, ReferenceMatrices(node)));
+  return node.RequestScratch(ScratchOf<FloatSvdf>(node, Routines(node)));
 }
 
 Status PrepareInteger(OpContext& node, Params params) {
@@ -159,15 +162,15 @@ Status Prepare(OpContext& node) {
 
 }  // namespace
 
-void RunSvdf(OpContext& node, const Matrices& matrices) {
+void RunSvdf(const OpContext& node, const Routines& routines) {
   for (int64_t batch = 0; batch < node.input(kInput).dim(0); ++batch) {
     if (node.input(kState).type == DType::kInt16) {
-      StepInteger<int16_t>(node, matrices, batch);
+      StepInteger<int16_t>(node, routines, batch);
     } else if (node.input(kState).type == DType::kInt8) {
-      StepInteger<int8_t>(node, matrices, batch);
+      StepInteger<int8_t>(node, routines, batch);
     } else {
       Workspace workspace(node.scratch<std::byte>());
-      FloatSvdf(workspace, node, matrices).Step(batch);
+      FloatSvdf(workspace, node, routines).Step(batch);
     }
   }
 }
@@ -179,6 +182,6 @@ extern const Operator kSvdf = {.code = OpCode::kSvdf,
                                .variable_inputs = {kState},
                                .traits = {OpTrait::kSideEffects},
                                .prepare = Prepare,
-                               .eval = EvalWithReferenceMatrices<RunSvdf>};
+                               .eval = EvalWith<Routines, RunSvdf>};
 
 }  // namespace darter::ops

@@ -1,0 +1,159 @@
+#include <flatbuffers/flexbuffers.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "cpu/differential.h"
+
+namespace darter::test {
+namespace {
+
+using enum DType;
+
+int32_t Extent(Trial& t) { return t.OneOf({1, 2, t.Int(1, 12), t.Int(1, 90), t.Int(1, 90)}); }
+
+// An input of that shape, or a TRANSPOSE of one.
+int32_t Operand(Trial& t, DType type, const Shape& shape) {
+  if (t.Chance()) return t.Input(type, shape);
+  std::vector<int32_t> order(shape.rank());
+  std::iota(order.begin(), order.end(), 0);
+  for (int i = 1; i < shape.rank(); ++i) std::swap(order[i], order[t.Int(0, i)]);
+  Shape stored = shape;
+  for (int i = 0; i < shape.rank(); ++i) stored[order[i]] = shape[i];
+  return t.graph.Apply(OpCode::kTranspose,
+                       {t.Input(type, stored), t.graph.Constant<int32_t>({shape.rank()}, order)});
+}
+
+void CheckBatchMatMul(Trial& t, DType type) {
+  const BatchMatMulOptions options{.adj_x = t.Chance(), .adj_y = t.Chance()};
+  const int32_t depth = Extent(t);
+  const int32_t batch[] = {t.Int(1, 2), t.Int(1, 3)};
+  const auto operand = [&](int32_t lines, bool depth_is_last) {
+    Shape shape;
+    for (int axis = t.Int(0, 2); axis < 2; ++axis) shape.push_back(t.OneOf({1, batch[axis]}));
+    shape.push_back(depth_is_last ? lines : depth);
+    shape.push_back(depth_is_last ? depth : lines);
+    return Operand(t, type, shape);
+  };
+  const int32_t left = operand(t.Int(0, 9) == 0 ? 230 : Extent(t), !options.adj_x);
+  const int32_t right = operand(Extent(t), options.adj_y);
+  const int32_t output = t.Result(type, 6 * std::sqrt(1.0F * depth));
+  t.ExpectAgreement(t.Apply(OpCode::kBatchMatmul, {left, right}, output, options),
+                    OpCode::kBatchMatmul);
+}
+
+TEST(CpuBatchMatMul, Float) {
+  ForSeeds(120, [](Trial& t) { CheckBatchMatMul(t, kFloat32); });
+}
+
+TEST(CpuBatchMatMul, Int8) {
+  ForSeeds(120, [](Trial& t) { CheckBatchMatMul(t, kInt8); });
+}
+
+// Each row ends in keys that are masked out, as the unused part of a cache is.
+int32_t Mask(Trial& t, Shape shape) {
+  for (int axis = 0; axis < 4; ++axis) shape[axis] = t.OneOf({1, shape[axis], shape[axis]});
+  const float hidden = t.OneOf({-std::numeric_limits<float>::infinity(), -1e38F, -100.0F});
+  std::vector<float> mask;
+  while (std::ssize(mask) < shape.elements()) {
+    const int32_t used = t.Int(0, shape[3]);
+    for (int32_t i = 0; i < shape[3]; ++i) mask.push_back(i < used ? t.Real(-1, 1) : hidden);
+  }
+  return t.Input(kFloat32, shape, std::as_bytes(std::span(mask)));
+}
+
+TEST(CpuAttention, AgreesForAnyHeadsMaskAndCap) {
+  ForSeeds(80, [](Trial& t) {
+    const int32_t batches = t.Int(1, 2);
+    const int32_t groups = t.Int(1, 2);
+    const Shape query = {batches, Extent(t), groups * t.Int(1, 3), Extent(t)};
+    const int32_t keys = Extent(t);
+    std::vector inputs = {t.Input(kFloat32, query),
+                          t.Input(kFloat32, {batches, keys, groups, query[3]}),
+                          t.Input(kFloat32, {batches, keys, groups, Extent(t)})};
+    if (t.Int(0, 3) != 0) inputs.push_back(Mask(t, {batches, query[2], query[1], keys}));
+    flexbuffers::Builder options;
+    options.Map([&] {
+      options.Float("scale", t.OneOf({0.0F, 0.1F}));
+      options.Float("logit_cap", t.OneOf({0.0F, 1.5F}));
+    });
+    options.Finish();
+    const int32_t output = t.Result(kFloat32);
+    t.graph.AddNode({.custom_name = "odml.scaled_dot_product_attention",
+                     .inputs = inputs,
+                     .outputs = {&output, 1},
+                     .custom_options = options.GetBuffer()});
+    t.ExpectAgreement(output, OpCode::kCustom);
+  });
+}
+
+// Converters leave out -128, and some levels have a faster kernel for such weights.
+int32_t SymmetricBytes(Trial& t, const Shape& shape) {
+  std::vector<int8_t> values(shape.elements());
+  for (int8_t& value : values) value = static_cast<int8_t>(t.OneOf({-127, 127, t.Int(-127, 127)}));
+  return t.graph.Constant<int8_t>(shape, values);
+}
+
+TEST(CpuVectorProduct, IntegerWeights) {
+  ForSeeds(80, [](Trial& t) {
+    const DType type = t.OneOf({kFloat32, kInt8});
+    const int kind = t.Int(0, 2);
+    const Shape shape = {t.OneOf({t.Int(1, 70), t.Int(1, 1200)}),
+                         kind == 0 ? 8 * t.Int(2, 40) : t.Int(16, 300)};
+    const int32_t weights =
+        kind == 2 ? SymmetricBytes(t, shape) : t.Constant(kind == 0 ? kInt4 : kInt8, shape);
+    t.graph.Quantize(weights, (kind == 0 ? 0.1F : 0.005F) / std::sqrt(1.0F * shape[1]));
+    const std::vector inputs = {t.Input(type, {1, shape[1]}), weights,
+                                t.Constant(type == kInt8 ? kInt32 : kFloat32, {shape[0]})};
+    const FullyConnectedOptions options{.activation = t.AnyActivation(),
+                                        .asymmetric_quantize_inputs = t.Chance()};
+    t.ExpectAgreement(t.Apply(OpCode::kFullyConnected, inputs, t.Result(type), options),
+                      OpCode::kFullyConnected);
+  });
+}
+
+TEST(CpuVectorProduct, AWindowOverAllOfAnImageWithAResidual) {
+  ForSeeds(40, [](Trial& t) {
+    const Shape filter = {t.Int(1, 700), t.Int(1, 3), t.Int(1, 3), t.Int(8, 50)};
+    int32_t weights = t.Constant(t.OneOf({kFloat32, kFloat16}), filter, 0.1F);
+    if (t.graph.info(weights).tensor.type == kFloat16) {
+      weights = t.Apply(OpCode::kDequantize, {weights}, t.Result(kFloat32));
+    }
+    const int32_t sums =
+        t.graph.Apply(OpCode::kConv2D,
+                      {t.Input(kFloat32, {1, filter[1], filter[2], filter[3]}), weights,
+                       t.Constant(kFloat32, {filter[0]})},
+                      Conv2DOptions{.padding = Padding::kValid, .stride_w = 1, .stride_h = 1});
+    t.ExpectAgreement(t.graph.Apply(OpCode::kAdd, {sums, t.Input(kFloat32, {1, 1, 1, filter[0]})},
+                                    AddOptions{.activation = t.AnyActivation()}),
+                      OpCode::kConv2D);
+  });
+}
+
+TEST(CpuVectorProduct, ScalesPerBlock) {
+  ForSeeds(60, [](Trial& t) {
+    const int32_t block_size = 1 << t.Int(3, 8);
+    const Shape shape = {t.Int(1, 200), block_size * t.Int(1, 7)};
+    const int32_t weights = t.Constant(kInt4, shape);
+    std::vector<float> scales(shape.elements() / block_size);
+    for (float& scale : scales) scale = t.Real(0, 0.03F);
+    const std::vector<Float16> halves(scales.begin(), scales.end());
+    t.graph.Quantize(
+        weights, {.blocks = t.Chance() ? BlockQuantization{block_size, kFloat32, scales.data()}
+                                       : BlockQuantization{block_size, kFloat16, halves.data()}});
+    std::vector inputs = {t.Input(kFloat32, {1, t.OneOf({1, 1, 19}), t.Int(1, 2), shape[1]}),
+                          weights};
+    if (t.Chance()) inputs.push_back(t.Constant(kFloat32, {shape[0]}));
+    const FullyConnectedOptions options{.activation = t.AnyActivation(),
+                                        .keep_num_dims = t.Chance()};
+    t.ExpectAgreement(t.graph.Apply(OpCode::kFullyConnected, inputs, options),
+                      OpCode::kFullyConnected);
+  });
+}
+
+}  // namespace
+}  // namespace darter::test
