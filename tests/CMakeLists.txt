@@ -29,7 +29,10 @@ target_link_libraries(darter_example PRIVATE darter::darter)
 add_executable(darter_pipe arm/pipe.cc)
 target_link_libraries(darter_pipe PRIVATE darter_internal)
 
-foreach(isa IN LISTS isas)
+# The lowest levels run on every CPU.
+set(optional_isas ${isas})
+list(REMOVE_ITEM optional_isas portable sse2 neon)
+foreach(isa IN LISTS optional_isas)
   add_test(NAME symbols_of_${isa} COMMAND ${CMAKE_COMMAND}
     -DNM=${CMAKE_NM} -DISA=${isa} "-DOBJECTS=$<TARGET_OBJECTS:darter_${isa}>"
     -P ${CMAKE_CURRENT_SOURCE_DIR}/cpu/level_symbols.cmake)
