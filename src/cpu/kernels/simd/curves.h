@@ -118,7 +118,7 @@ HWY_INLINE B OnePlusExp(const B& xs) {
 
 template <typename B>
 HWY_INLINE B Logistic(const B& xs) {
-  return Each([](F32 divisor) { return hn::Div(Floats(1), divisor); },
+  return Each([](F32 divisor) { return Divide(Floats(1), divisor); },
               OnePlusExp(Each([](F32 x) { return hn::Neg(x); }, xs)));
 }
 
@@ -126,7 +126,7 @@ template <typename B>
 HWY_INLINE B Tanh(const B& xs) {
   const B es =
       ExpMinusOneOfNonPositive(Each([](F32 x) { return hn::Mul(hn::Abs(x), Floats(-2)); }, xs));
-  return Each([](F32 x, F32 e) { return hn::CopySign(hn::Div(e, hn::Add(e, Floats(2))), x); }, xs,
+  return Each([](F32 x, F32 e) { return hn::CopySign(Divide(e, hn::Add(e, Floats(2))), x); }, xs,
               es);
 }
 

@@ -57,7 +57,7 @@ void LeakyRelu(const float& alpha, const MapCall& call) {
 }
 
 void DivideBy(const float& divisor, const MapCall& call) {
-  MapFloats<1>(call, [by = Floats(divisor)](F32 x) { return hn::Div(x, by); });
+  MapFloats<1>(call, [by = Floats(divisor)](F32 x) { return Divide(x, by); });
 }
 
 void ApplyGate(const Gate& gate, const MapCall& call) {
@@ -67,7 +67,7 @@ void ApplyGate(const Gate& gate, const MapCall& call) {
     return hn::Mul(x, hn::MulAdd(square, Floats(-gate.cubic), Floats(-gate.linear)));
   };
   MapBatches(call, [&](const FullBatch& xs) DARTER_INLINE_LAMBDA {
-    return Each([](F32 x, F32 divisor) { return hn::Div(x, divisor); }, xs,
+    return Each([](F32 x, F32 divisor) { return Divide(x, divisor); }, xs,
                 OnePlusExp(Each(exponent, xs)));
   });
 }
@@ -77,7 +77,7 @@ HWY_INLINE F32 Abs(F32 x) { return hn::Abs(x); }
 HWY_INLINE F32 Neg(F32 x) { return hn::Neg(x); }
 HWY_INLINE F32 Square(F32 x) { return hn::Mul(x, x); }
 HWY_INLINE F32 Sqrt(F32 x) { return hn::Sqrt(x); }
-HWY_INLINE F32 Rsqrt(F32 x) { return hn::Div(Floats(1), hn::Sqrt(x)); }
+HWY_INLINE F32 Rsqrt(F32 x) { return Divide(Floats(1), hn::Sqrt(x)); }
 HWY_INLINE F32 Floor(F32 x) { return hn::Floor(x); }
 HWY_INLINE F32 Ceil(F32 x) { return hn::Ceil(x); }
 HWY_INLINE F32 Round(F32 x) { return hn::Round(x); }
@@ -85,7 +85,7 @@ HWY_INLINE F32 Round(F32 x) { return hn::Round(x); }
 HWY_INLINE F32 Add(F32 a, F32 b) { return hn::Add(a, b); }
 HWY_INLINE F32 Sub(F32 a, F32 b) { return hn::Sub(a, b); }
 HWY_INLINE F32 Mul(F32 a, F32 b) { return hn::Mul(a, b); }
-HWY_INLINE F32 Div(F32 a, F32 b) { return hn::Div(a, b); }
+HWY_INLINE F32 Div(F32 a, F32 b) { return Divide(a, b); }
 HWY_INLINE F32 SquaredDifference(F32 a, F32 b) { return Square(hn::Sub(a, b)); }
 // Unlike PRelu, it keeps minus zero from an infinite slope.
 HWY_INLINE F32 Sloped(F32 x, F32 slope) {

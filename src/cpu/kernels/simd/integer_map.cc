@@ -241,7 +241,7 @@ HWY_NOINLINE void Quantize(const AffineScale& params, const MapCall& call) {
   const F32 high = Floats(static_cast<float>(hwy::LimitsMax<T>() - params.zero_point));
   const I32 zero_point = Ints(params.zero_point);
   MapLanes<1, float, T, 2>(call, [&](F32 real) DARTER_INLINE_LAMBDA {
-    const F32 steps = hn::Div(real, scale);
+    const F32 steps = Divide(real, scale);
     const F32 bounded = hn::Clamp(hn::IfThenZeroElse(hn::IsNaN(steps), steps), low, high);
     const F32 nudged = hn::Add(bounded, hn::CopySignToAbs(Floats(0x1.fffffep-2F), bounded));
     return hn::Add(hn::ConvertInRangeTo(kI32, nudged), zero_point);

@@ -88,6 +88,16 @@ HWY_INLINE F32 ClampBelow(F32 value, F32 low) { return AtLeast(value, low); }
 HWY_INLINE F32 ClampAbove(F32 value, F32 high) { return AtMost(value, high); }
 #endif
 
+// Highway's portable division gives zero for a zero divisor.
+HWY_INLINE F32 Divide(F32 a, F32 b) {
+#if HWY_TARGET == HWY_EMU128
+  for (int i = 0; i < kLanes; ++i) a.raw[i] /= b.raw[i];
+  return a;
+#else
+  return hn::Div(a, b);
+#endif
+}
+
 HWY_INLINE F32 HardSwish(F32 value) {
   const F32 gate = hn::MulAdd(value, hn::Set(kF32, 1.0F / 6), hn::Set(kF32, 0.5F));
   return hn::Mul(value, ClampAbove(ClampBelow(gate, hn::Zero(kF32)), hn::Set(kF32, 1)));

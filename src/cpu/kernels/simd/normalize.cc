@@ -55,7 +55,7 @@ void ShortSoftmax(float beta, MapCall call) {
         const F32 largest = across(kMax);
         batch = ExpOfNonPositive(
             Each([&](F32 x) { return hn::Mul(hn::Sub(x, largest), Floats(beta)); }, batch));
-        const F32 factor = hn::Div(Floats(1), across(kAdd));
+        const F32 factor = Divide(Floats(1), across(kAdd));
         batch = Each([&](F32 exp) { return hn::Mul(exp, factor); }, batch);
         if constexpr (kLength == 2) hn::StoreInterleaved2(v[0], v[1], kF32, out);
         if constexpr (kLength == 3) hn::StoreInterleaved3(v[0], v[1], v[2], kF32, out);
@@ -92,7 +92,7 @@ void FloatSoftmax(const Softmax& params, const MapCall& call) {
     const auto exp = [&](size_t i, size_t at) { return LoadWide(exps + i * length + at); };
     for (size_t i = 0; i < units; ++i) {
       const F32 total = SumOf(run, [&](size_t at) { return exp(i, at); });
-      factors[i] = kLog ? Log(Batch<1>{{total}}).vectors[0] : hn::Div(Floats(1), total);
+      factors[i] = kLog ? Log(Batch<1>{{total}}).vectors[0] : Divide(Floats(1), total);
     }
     for (size_t i = 0; i < units; ++i) {
       run.Write(output + i * length, end, [&, factor = factors[i]](size_t at) {
@@ -157,7 +157,7 @@ void Normalize(const Norm& params, const MapCall& call) {
         F32 factors[kMostInGroup];
         for (size_t i = 0; i < units; ++i) {
           const auto read = [&](size_t at) { return LoadWide(input + i * norm.length + at); };
-          means[i] = norm.centred ? hn::Div(SumOf(run, read), divisor) : Floats(0);
+          means[i] = norm.centred ? Divide(SumOf(run, read), divisor) : Floats(0);
         }
         const auto centred = [&](size_t i, size_t at) {
           return hn::Sub(LoadWide(input + i * norm.length + at), means[i]);
@@ -165,8 +165,8 @@ void Normalize(const Norm& params, const MapCall& call) {
         for (size_t i = 0; i < units; ++i) {
           const F32 squares =
               SumOf(run, [&](size_t at) { return hn::Mul(centred(i, at), centred(i, at)); });
-          const F32 root = hn::Sqrt(hn::Add(hn::Div(squares, divisor), Floats(norm.epsilon)));
-          factors[i] = hn::Div(Floats(1), AtLeast(root, Floats(norm.least_root)));
+          const F32 root = hn::Sqrt(hn::Add(Divide(squares, divisor), Floats(norm.epsilon)));
+          factors[i] = Divide(Floats(1), AtLeast(root, Floats(norm.least_root)));
         }
         for (size_t i = 0; i < units; ++i) {
           run.Write(output + i * norm.length, end, [&](size_t at) DARTER_INLINE_LAMBDA {

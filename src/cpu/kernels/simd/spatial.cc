@@ -87,7 +87,7 @@ void Pool(const PoolArgs& arguments) {
         const int32_t count = columns * args.row_count;
         const int32_t half = hwy::IsFloat<T>() ? 0 : count / 2;
         total = hn::Add(total, hn::CopySignToAbs(hn::Set(kF32, static_cast<float>(half)), total));
-        total = hn::Div(total, hn::Set(kF32, static_cast<float>(count)));
+        total = Divide(total, hn::Set(kF32, static_cast<float>(count)));
       }
       total = AtMost(AtLeast(total, hn::Set(kF32, args.low)), hn::Set(kF32, args.high));
       if constexpr (hwy::IsFloat<T>()) {
