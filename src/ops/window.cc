@@ -22,7 +22,7 @@ Result<WindowAxis> WindowAxis::For(int32_t input, int32_t size, int32_t stride, 
   const int64_t pad = std::max<int64_t>((output - 1) * stride + span - input, 0);
   return WindowAxis{.size = size,
                     .stride = stride,
-                    .dilation = dilation,
+                    .dilation = size > 1 ? dilation : 1,
                     .pad_before = static_cast<int32_t>(pad / 2),
                     .output = static_cast<int32_t>(output)};
 }
