@@ -1,5 +1,6 @@
 // Recognizes a convolution or matrix product, and the nodes around it that it can absorb.
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -17,6 +18,7 @@ namespace {
 
 using Kind = Epilogue::Kind;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr int64_t kFewElements = 1 << 22;
 
 bool IsUnbounded(ops::Bounds<float> bounds) {
   return bounds.low <= std::numeric_limits<float>::lowest() &&
@@ -219,8 +221,16 @@ void LayColumnFlat(Convolution& convolution) {
 }
 
 // Padding is written out, so a window far larger than its image would waste memory.
-bool HasModestPadding(const ops::WindowAxis& axis, int32_t input) {
-  return int64_t{axis.span()} + axis.pad_before + axis.stride <= 8 * int64_t{input} + 128;
+bool HasModestPadding(const Convolution& convolution) {
+  const auto& [y, x] = convolution.window;
+  const Image& in = convolution.input;
+  const auto modest = [](const ops::WindowAxis& axis, int32_t input) {
+    return int64_t{axis.span()} + axis.pad_before + axis.stride <= 8 * int64_t{input} + 128;
+  };
+  const int64_t padded_pixels = (int64_t{in.height} + y.span()) * (int64_t{in.width} + x.span());
+  const int64_t own_pixels = int64_t{in.height} * in.width + int64_t{y.size} * x.size;
+  return modest(y, in.height) && modest(x, in.width) &&
+         padded_pixels <= std::max<int64_t>(64 * own_pixels, kFewElements / in.channels);
 }
 
 }  // namespace
@@ -245,10 +255,7 @@ void DescribeProduct(int32_t depth, int32_t units, Convolution& result) {
 
 Result<bool> LowerLinear(Lowering& lowering, const StageNode& node) {
   std::optional<Convolution> convolution = RecognizeWithActivation(lowering, node);
-  if (!convolution || !HasModestPadding(convolution->window.y, convolution->input.height) ||
-      !HasModestPadding(convolution->window.x, convolution->input.width)) {
-    return false;
-  }
+  if (!convolution || !HasModestPadding(*convolution)) return false;
   LayColumnFlat(*convolution);
   if (convolution->arithmetic.scheme == ops::Scheme::kDynamicRange)
     EmitSampling(lowering, *convolution);

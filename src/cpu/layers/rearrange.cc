@@ -161,8 +161,10 @@ Rearranged Nearest(const Lowering& lowering, const StageNode& node, const Image&
   const auto& params = node.params<ops::ResizeParams>();
   auto layer = std::make_unique<RearrangeLayer>(
       out, MapOf(out.height, [&](int32_t y) { return params.y.Nearest(y); }), lowering.isa());
+  // One run for each repetition or one for each source pixel, whichever is fewer.
+  const int32_t times = out.width % in.width == 0 ? out.width / in.width : 1;
   layer->Copy(in, MapOf(out.width, [&](int32_t x) { return params.x.Nearest(x); }),
-              {0, 0, in.channels}, out.width % in.width == 0 ? out.width / in.width : 1);
+              {0, 0, in.channels}, times <= in.width ? times : 1);
   return layer;
 }
 
