@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <system_error>
+#include <thread>
 
 namespace darter::cpu {
 namespace {
@@ -37,6 +37,14 @@ bool SpinUntil(const Condition& done) {
   return false;
 }
 
+// Goes up in the child of a fork, which has none of its parent's threads.
+uint32_t ProcessGeneration() {
+  static uint32_t generation = 0;
+  [[maybe_unused]] static const int kRegistered =
+      pthread_atfork(nullptr, nullptr, [] { ++generation; });
+  return generation;
+}
+
 }  // namespace
 
 ThreadPool::ThreadPool(int threads)
@@ -45,21 +53,27 @@ ThreadPool::ThreadPool(int threads)
                                          threads)) {}
 
 ThreadPool::~ThreadPool() {
+  ForgetParentsWorkers();
   for (Worker& worker : workers_) Post(worker, State::kStopping);
-  for (Worker& worker : workers_) {
-    if (worker.thread.joinable()) worker.thread.join();
-  }
+  for (const Worker& worker : workers_) pthread_join(worker.thread, nullptr);
+}
+
+// Their handles may by now stand for other threads.
+void ThreadPool::ForgetParentsWorkers() {
+  if (generation_ != ProcessGeneration()) workers_.clear();
+  generation_ = ProcessGeneration();
 }
 
 void ThreadPool::Reserve(int tasks) {
+  ForgetParentsWorkers();
+  const auto serve = [](void* worker) -> void* {
+    Serve(*static_cast<Worker*>(worker));
+    return nullptr;
+  };
   while (std::ssize(workers_) + 1 < std::min(tasks, threads_)) {
     Worker& worker = workers_.emplace_back();
-    try {
-      worker.thread = std::thread(Serve, std::ref(worker), static_cast<int>(workers_.size()));
-    } catch (const std::system_error&) {
-      workers_.pop_back();  // The caller runs the tasks that have no thread.
-      return;
-    }
+    worker.task = static_cast<int>(workers_.size());
+    if (pthread_create(&worker.thread, nullptr, serve, &worker) != 0) return workers_.pop_back();
   }
 }
 
@@ -70,6 +84,7 @@ void ThreadPool::Post(Worker& worker, State state) {
 }
 
 void ThreadPool::Fork(int tasks, Job job) {
+  if (generation_ != ProcessGeneration()) Reserve(static_cast<int>(workers_.size()) + 1);
   const int helpers = std::min(tasks - 1, static_cast<int>(workers_.size()));
   for (int i = 0; i < helpers; ++i) {
     workers_[i].job = job;
@@ -92,13 +107,13 @@ void ThreadPool::Fork(int tasks, Job job) {
   }
 }
 
-void ThreadPool::Serve(Worker& worker, int task) {
+void ThreadPool::Serve(Worker& worker) {
   for (uint32_t seen = 0;;) {
     if (!SpinUntil([&] { return worker.posts.load() != seen; })) worker.posts.wait(seen);
     seen = worker.posts.load();
     State state = State::kPosted;
     if (worker.state.compare_exchange_strong(state, State::kRunning)) {
-      worker.job.call(worker.job.self, task);
+      worker.job.call(worker.job.self, worker.task);
       worker.state.store(State::kIdle, std::memory_order_release);
     } else if (state == State::kStopping) {
       return;

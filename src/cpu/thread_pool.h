@@ -1,14 +1,16 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdint>
 #include <deque>
-#include <thread>
 
 namespace darter::cpu {
 
 // Fork and join for one caller. Task i goes to thread i, which so keeps its rows in its cache; the
-// caller takes back any task whose thread is asleep or has lost its core.
+// caller takes back any task whose thread is asleep or has lost its core, and runs those
+// for which the system grants no thread.
 class ThreadPool {
  public:
   // More threads than cores would only wait for each other, so there are no more.
@@ -38,14 +40,17 @@ class ThreadPool {
     std::atomic<State> state = State::kIdle;
     std::atomic<uint32_t> posts = 0;  // What the thread sleeps on.
     Job job;
-    std::thread thread;
+    int task = 0;
+    pthread_t thread{};
   };
 
+  void ForgetParentsWorkers();
   void Fork(int tasks, Job job);
   static void Post(Worker& worker, State state);
-  static void Serve(Worker& worker, int task);
+  static void Serve(Worker& worker);
 
   int threads_;
+  uint32_t generation_ = 0;  // Of the process that started the workers.
   std::deque<Worker> workers_;
 };
 
