@@ -1,14 +1,18 @@
 """What Darter's interpreter does beyond LiteRT's."""
 
 import gc
+import itertools
+import mmap
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import darter
 from conformance import dtypes
+from conformance.runtimes import invoke
 
 from . import models
 from .child import run_python
@@ -157,6 +161,69 @@ def test_second_thread_is_refused_but_can_cancel():
     interpreter.invoke()
 
 
+@pytest.mark.parametrize("dtype", ["qint8", "quint8"])
+def test_neither_threads_nor_keeping_tensors_change_a_byte(dtype):
+    g = models.Builder(0)
+    x, w = g.input(dtype, [1, 112, 112, 32]), g.weights(dtype, [1, 3, 3, 32], depth=9)
+    options = {"stride_w": 1, "stride_h": 1, "depth_multiplier": 1}
+    y = g.op("DEPTHWISE_CONV_2D", [x, w, g.bias(x, w, 32)], g.result(dtype), **options)
+    w = g.weights(dtype, [4, 3, 3, 32], depth=288)
+    w.data[1:3] = w.q.zero_point
+    options = {"stride_w": 2, "stride_h": 2, "activation": "RELU"}
+    g.op("CONV_2D", [y, w, g.const("int32", data=[0] * 4)], g.result(dtype), **options)
+    content = models.finish(g)
+
+    def result(**options):
+        return invoke(allocated(content, **options), [x.data])[0]
+
+    wanted = result(experimental_op_resolver_type=darter.OpResolverType.BUILTIN_REF)
+    assert len(np.unique(wanted)) > 20
+    for threads, keep in itertools.product((1, 2, 3, 8), (False, True)):
+        got = result(num_threads=threads, experimental_preserve_all_tensors=keep)
+        assert np.array_equal(got, wanted), (threads, keep)
+
+
+def dilated(g, shape, **dilations):
+    x, w = g.input("float32", shape), g.weights("float32", [1, 3, 3, shape[-1]])
+    g.op("CONV_2D", [x, w], stride_w=1, stride_h=1, **dilations)
+
+
+def wide_and_dilated(g):
+    dilated(g, [1, 1, 100_000, 4], dilation_h_factor=44, dilation_w_factor=200_000)
+
+
+def deep_and_dilated(g):
+    dilated(g, [1, 1, 1, 20_000], dilation_h_factor=44, dilation_w_factor=44)
+
+
+def stretched_pixel(g):
+    size = g.const("int32", data=[1, 4_000_000])
+    g.op("RESIZE_NEAREST_NEIGHBOR", [g.input("int8", [1, 1, 1, 1]), size])
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+@pytest.mark.parametrize("build", [wide_and_dilated, deep_and_dilated, stretched_pixel])
+def test_memory_is_in_proportion_to_the_tensors(build):
+    build(g := models.Builder(0))
+    content, before = models.finish(g), resident_bytes()
+    interpreter = allocated(content)
+    interpreter.invoke()
+    assert resident_bytes() - before < 100 << 20
+
+
+def test_resizing_packs_no_further_copy_of_the_weights():
+    g = models.Builder(0)
+    g.op("FULLY_CONNECTED", [g.input("float32", [1, 2048]), g.weights("float32", [2048, 2048])])
+    interpreter = allocated(models.finish(g))
+    before = resident_bytes()
+    for rows in range(2, 12):
+        invoke(interpreter, [np.ones([rows, 2048], np.float32)])
+    assert resident_bytes() - before < 2048 * 2048 * 4
+
+
 FORK = """
 import os, signal, sys
 import numpy as np, darter
@@ -171,7 +238,12 @@ def answer():
 before = answer()
 if os.fork() == 0:
     signal.alarm(60)
+    other = darter.Interpreter(sys.argv[1], num_threads=2)
+    other.allocate_tensors()
     assert np.array_equal(answer(), before)
+    assert len(os.listdir("/proc/self/task")) == 3
+    del interpreter
+    other.invoke()
 else:
     assert os.wait()[1] == 0 and np.array_equal(answer(), before)
 """

@@ -94,6 +94,30 @@ def if_branches(g, dtype):
     g.op("IF", [condition, x], g.like(x), then_subgraph_index=then, else_subgraph_index=otherwise)
 
 
+@case(seeds=1)
+def if_fills_strings(g):
+    operands = [g.input("int32", data=[1]), g.input("string", data="A")]
+    body = function(
+        g, operands, lambda f, count, text: [f.op("FILL", [plus(f, count, 1), text], f.like(text))]
+    )
+    condition = g.input("bool", runs=[[True], [False]])
+    indices = {"then_subgraph_index": body, "else_subgraph_index": body}
+    g.op("IF", [condition, *operands], g.result("string"), **indices)
+    for _ in condition.runs:
+        g.expect(["A", "A"])
+
+
+@case(seeds=1)
+def if_with_a_branch_sized_at_run_time(g):
+    operands = [g.input("int32", data=[5, 7]), g.input("int32", data=[[1, 2]])]
+    add, pad = (function(g, operands, lambda f, *v, op=op: [f.op(op, v)]) for op in ("ADD", "PAD"))
+    condition = g.input("bool", runs=[[True], [False], [True]])
+    indices = {"then_subgraph_index": add, "else_subgraph_index": pad}
+    g.op("IF", [condition, *operands], g.result("int32"), **indices)
+    for wanted in ([[6, 9]], [0, 5, 7, 0, 0], [[6, 9]]):
+        g.expect(wanted)
+
+
 @case(dtype=["float32", "qint8"], invokes=5, oracle="tf-builtin")
 def case_branches(g, dtype):
     x = g.input(dtype, g.shape())

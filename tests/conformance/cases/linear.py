@@ -173,6 +173,15 @@ def large_conv_is_exact(g):
     g.op("CONV_2D", [x, w, g.bias(x, w, 32)], g.result("qint8"), **UNIT)
 
 
+@case(op=["CONV_2D", "DEPTHWISE_CONV_2D"], dtype=["int8", "int16"], seeds=1)
+def one_tap_ignores_its_dilation(g, op, dtype):
+    x = g.input(dtype, [1, 5, 40, 2], q=Quant(1.0))
+    weights = np.eye(2).reshape(2, 1, 1, 2) if op == "CONV_2D" else np.ones([1, 1, 1, 2])
+    dilations = {"dilation_h_factor": 2**31 - 1, "dilation_w_factor": 2**30}
+    g.op(op, [x, g.const("int8", data=weights, q=Quant(1.0))], **UNIT, **dilations)
+    g.expect(x.data)
+
+
 @case(seeds=1)
 def conv_without_bias(g):  # Upstream demands one.
     x, w = g.input("float32", [2, 3, 3, 4]), g.const("float32", [5, 1, 1, 4])
