@@ -68,6 +68,7 @@ ORACLES = {
 }
 # Upstream's planner can overwrite a tensor still in use: see cases/buffer_reuse.py.
 ORACLES["tf-unshared"] = Runtime("tf-unshared", _TENSORFLOW, "BUILTIN_REF", keep_all=True)
+ORACLES["tf-whole"] = Runtime("tf-whole", "conformance.whole_tensorflow", "BUILTIN_REF")
 ORACLES["micro"] = Runtime("micro", "conformance.micro", "BUILTIN_REF")
 REFERENCE = Runtime("the reference backend", "darter", "BUILTIN_REF")
 DEFAULT = Runtime("the default backend", "darter", "AUTO")

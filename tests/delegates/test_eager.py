@@ -7,10 +7,11 @@ import pytest
 import darter
 from conformance.builder import Builder
 from conformance.compare import difference
-from conformance.runtimes import DEFAULT, ORACLES, Refusal, invoke
+from conformance.runtimes import ORACLES, Refusal, invoke
 from models.catalog import model_path, needs_folder
 
 from . import flex
+from .stepper import Stepper
 
 
 def test_strings_pass_in_out_and_between_nodes():
@@ -66,8 +67,11 @@ def test_lists_pass_through_a_loop():
         cond_subgraph_index=condition,
         body_subgraph_index=body,
     )
+    lengths = g.const("int64", data=[1])
     g.outputs = [
-        flex.op(g, "TensorListConcat", [each], ["int32", "int64"], element_dtype="int32")[0]
+        flex.op(
+            g, "TensorListConcatV2", [each, row, lengths], ["int32", "int64"], element_dtype="int32"
+        )[0]
         for each in results
     ]
     interpreter = flex.interpreter_of(g)
@@ -155,34 +159,68 @@ def _operand_names(_):
 
 def test_every_operator_that_takes_a_path_or_an_address_is_refused():
     outside = re.compile(r"file|path|dir$|url|prefix|address|token$|_source|stream|region")
-    operands = ORACLES["tf"](_operand_names)
+    operands = ORACLES["tf-whole"](_operand_names)
     assert not isinstance(operands, Refusal), operands
     suspects = [op for op, names in operands.items() if any(map(outside.search, names))]
     assert len(suspects) > 50
     assert [op for op in suspects if not is_refused(op)] == []
 
 
-def _train_and_infer(open_model, path):
-    interpreter = open_model(path)
-    random = np.random.default_rng(0)
-    results = []
-    for key in ("infer", "train", "train", "train", "infer"):
-        runner = interpreter.get_signature_runner(key)
-        inputs = {}
-        for name, details in sorted(runner.get_input_details().items()):
-            shape = [4, *details["shape"][1:]]
-            is_label = len(shape) == 2
-            values = np.eye(*shape) if is_label else random.uniform(-1, 1, shape)
-            inputs[name] = values.astype(np.float32)
-        results += [np.asarray(value) for _, value in sorted(runner(**inputs).items())]
-    return results
+def _feeds(interpreter, subgraph, seed):
+    random, feeds = np.random.default_rng(seed), {}
+    for index in interpreter._inputs(subgraph):
+        details = interpreter._get_tensor_details(index, subgraph)
+        shape = [4 if extent < 0 else extent for extent in details["shape_signature"]]
+        if np.dtype(details["dtype"]).kind in "SO":
+            feeds[index] = np.full(shape, b"a quick test", object)
+        else:
+            feeds[index] = random.uniform(0, 1, shape).astype(details["dtype"])
+    return feeds
+
+
+def _step_through(open_model, path, calls):
+    stepper = Stepper(open_model, path)
+    runs = [(stepper.run(subgraph, feeds), outputs) for subgraph, feeds, outputs in calls]
+    return [[values[index] for index in outputs] for values, outputs in runs]
 
 
 @needs_folder
-def test_training_and_inference_give_tensorflows_results():
-    path = model_path("train_emg-gesture-ondevice_fp32")
-    ours, theirs = DEFAULT(_train_and_infer, path), ORACLES["tf-builtin"](_train_and_infer, path)
-    assert not isinstance(ours, Refusal), ours
+@pytest.mark.parametrize(
+    ("name", "signatures"),
+    [
+        ("litert_multi_add_flex", [None]),
+        ("litert_softplus_flex", [None]),
+        ("litert_string_input_flex_model", [None]),
+        ("train_emg-gesture-ondevice_fp32", ["infer", "train", "train", "infer"]),
+    ],
+)
+def test_a_real_model_gives_tensorflows_results(name, signatures):
+    interpreter = darter.Interpreter(model_path(name))
+    calls = []
+    for seed, key in enumerate(signatures):
+        subgraph = interpreter._signature_subgraph(key) if key else 0
+        calls.append(
+            (subgraph, _feeds(interpreter, subgraph, seed), interpreter._outputs(subgraph))
+        )
+    theirs = ORACLES["tf-whole"](_step_through, model_path(name), calls)
     assert not isinstance(theirs, Refusal), theirs
-    for got, want in zip(ours, theirs, strict=True):
-        assert not difference(got, want, magnitude=None, tolerance=1e-4)
+    for (subgraph, feeds, outputs), wanted in zip(calls, theirs, strict=True):
+        ours = interpreter._call(subgraph, list(feeds), list(feeds.values()), outputs)
+        for got, want in zip(ours, wanted, strict=True):
+            assert not difference(np.asarray(got), want, magnitude=None, tolerance=5e-5)
+
+
+@needs_folder
+def test_a_policy_samples_its_actions():
+    policy = darter.load(model_path("rl_planestrike-agents_fp32"))
+    interpreter = darter.Interpreter(model_path("rl_planestrike-agents_fp32"))
+    feeds = list(_feeds(interpreter, 0, 0).values())
+    actions = {int(action) for _ in range(50) for action in policy(*feeds)}
+    assert len(actions) > 1
+    assert actions <= set(range(8 * 8))
+
+
+@needs_folder
+def test_an_operator_that_tensorflow_lacks_is_named():
+    with pytest.raises(RuntimeError, match="TensorFlow has no operator SentencepieceOp"):
+        darter.load(model_path("support_sentencepiece_flex"))(np.array([b"a test"], object))

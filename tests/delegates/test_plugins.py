@@ -67,7 +67,7 @@ def test_state_stays_with_the_host(host):
 
 @needs_folder
 @hosts
-@pytest.mark.parametrize("name", ["classify_person-detect_int8", "segment_selfie_fp16"])
+@pytest.mark.parametrize("name", ["classify_mlperf-resnet8_int8", "segment_selfie_fp16"])
 def test_a_real_model_gives_darters_own_results(host, name):
     content = model_path(name).read_bytes()
     own = darter.Interpreter(model_content=content)

@@ -1,6 +1,5 @@
 """Both backends against upstream, on noise: integers exactly, floats within 1e-4 of their range."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -22,10 +21,11 @@ LACKING = {
     name: {op for op in operators(name) - SUPPORTED if not op.startswith("Flex")} for name in MODELS
 }
 UNSUPPORTED = [name for name in MODELS if LACKING[name]]
-# Their Flex operators are those of TensorFlow Text.
-UNREGISTERED = [name for name in MODELS if re.search("Flex[A-Za-z]+Tokenize", str(operators(name)))]
+# The oracles have no Flex delegate; see tests/delegates. The trainable model infers without one.
+TRAINABLE = "train_emg-gesture-ondevice_fp32"
+FLEX = [name for name in MODELS if "Flex" in MODELS[name]["custom_ops"] and name != TRAINABLE]
 MALFORMED = "litert_blockwise_quantized"  # An ADD of blockwise operands. It crashes upstream.
-RUNNABLE = [name for name in MODELS if name not in (*UNSUPPORTED, *UNREGISTERED, MALFORMED)]
+RUNNABLE = [name for name in MODELS if name not in (*UNSUPPORTED, *FLEX, MALFORMED)]
 TWO_THREADS = replace(DEFAULT, name="the default backend on two threads", threads=2)
 
 # For models that TensorFlow's reference kernels do not run. Where nothing upstream does, the
@@ -151,18 +151,6 @@ def test_a_refusal_names_every_missing_operator(name):
         assert isinstance(refusal, Refusal)
         assert not refusal.crashed
         assert {op for op in LACKING[name] if op not in refusal.message} == set()
-
-
-def _speak(open_model, path):
-    interpreter = open_model(path)
-    (details,) = interpreter.get_input_details()
-    interpreter.set_tensor(details["index"], np.full(details["shape"], b"a test", object))
-    interpreter.invoke()
-
-
-@pytest.mark.parametrize("name", UNREGISTERED)
-def test_an_operator_that_tensorflow_lacks_is_named(name):
-    assert "TensorFlow has no operator" in DEFAULT(_speak, model_path(name)).message
 
 
 def test_the_malformed_model_is_refused():
