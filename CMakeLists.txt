@@ -52,6 +52,7 @@ target_link_libraries(darter PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,darter_interna
 target_link_options(darter PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 add_library(darter::darter ALIAS darter)
 
+add_subdirectory(src/c_api)
 add_subdirectory(src/plugin)
 
 if(DARTER_BUILD_CLI)

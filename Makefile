@@ -19,7 +19,7 @@ export DARTER_BUILD := $(CURDIR)/$(BUILD)
 # Lets the cache serve every clone and every folder under build/.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: build configure demo test test-arm conformance bench lint format dist clean
+.PHONY: build configure demo test test-arm test-dist conformance bench lint format dist clean
 .NOTPARALLEL:
 
 build: configure
@@ -83,6 +83,20 @@ dist:
 	python -m wheel tags --remove --platform-tag manylinux_2_28_$(MACHINE) dist/*.whl
 	cpack --config build/dist/CPackConfig.cmake -B build/dist/package
 	mv build/dist/package/darter-*.tar.gz dist/
+
+# The front ends' tests, on the wheel in an environment of its own and on the unpacked archive.
+INSTALLED := $(CURDIR)/build/installed
+test-dist: export DARTER_BUILD := $(INSTALLED)/archive
+test-dist: dist
+	@$(BOOTSTRAP) build test
+	rm -rf $(INSTALLED)
+	python -m venv --system-site-packages --without-pip $(INSTALLED)/venv
+	$(INSTALLED)/venv/bin/python -m pip install --quiet --no-deps dist/*.whl
+	$(INSTALLED)/venv/bin/darter inspect examples/demo/shapes.tflite >/dev/null
+	mkdir $(DARTER_BUILD)
+	tar -xf dist/*.tar.gz -C $(DARTER_BUILD) --strip-components=1
+	$(INSTALLED)/venv/bin/python -m pytest -o pythonpath=tests \
+	  tests/c_api tests/cli tests/python tests/test_install.py
 
 clean:
 	rm -rf build dist

@@ -1,4 +1,4 @@
-# Defines darter::darter, the shared library, and darter::static.
+# Defines darter::darter, the shared library, darter::static and darter::tensorflowlite_c.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)

@@ -22,10 +22,13 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK ${module} ${package_dir}/${name} SYMBOLIC)
 endforeach()
 
-add_dependencies(darter_python darter_delegate)
+add_dependencies(darter_python darter_delegate tensorflowlite_c)
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/libdarter_delegate.so ${package_dir}/libdarter_delegate.so
   SYMBOLIC)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/lib/libtensorflowlite_c.so
+  ${package_dir}/libtensorflowlite_c.so SYMBOLIC)
 
 if(SKBUILD)
-  install(TARGETS darter_python darter_delegate LIBRARY DESTINATION darter COMPONENT python)
+  install(TARGETS darter_python darter_delegate tensorflowlite_c
+    LIBRARY DESTINATION darter COMPONENT python)
 endif()

@@ -17,7 +17,7 @@ endif()
 
 add_executable(darter_tests ${sources})
 target_include_directories(darter_tests PRIVATE .)
-target_link_libraries(darter_tests PRIVATE GTest::gtest_main darter_internal)
+target_link_libraries(darter_tests PRIVATE GTest::gtest_main darter_c_objects darter_internal)
 # Test code is large and cold, so optimizing it only costs build time.
 target_compile_options(darter_tests PRIVATE -O0)
 add_test(NAME darter_tests COMMAND darter_tests)

@@ -1,11 +1,14 @@
 """Installs the build, and uses it as another project would."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from python import models
 
 ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "examples/demo"
@@ -20,6 +23,8 @@ def output_of(*words):
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory, build):
+    if not (build / "CMakeCache.txt").exists():
+        return build  # It is the unpacked archive.
     folder = tmp_path_factory.mktemp("prefix")
     output_of("cmake", "--install", build, "--prefix", folder)
     return folder
@@ -44,3 +49,34 @@ def test_the_shared_library_exports_only_its_api(prefix):
     names = output_of(nm, "--dynamic", "--defined-only", "--demangle", "-j", library).splitlines()
     assert "darter::Interpreter::main()" in names
     assert [name for name in names if name.startswith(("std::", "fmt::", "darter::cpu::"))] == []
+
+
+# Calls the functions of docs/cpp.md on two models.
+CALLS = """
+#include <cstdio>
+
+int main(int, char** paths) {
+  std::vector<float> values(224 * 224 * 3, 1);
+  values[7] = 5;
+  const float score = *LargestScore(paths[1], values);
+
+  auto custom = WithSinh(*darter::Model::FromFile(paths[2]));
+  darter::Runner& runner = custom->main();
+  const bool ok = BindCache(runner, 0, 1, {values.data(), 2}).ok() && runner.Allocate().ok() &&
+                  runner.Invoke().ok();
+  std::printf("%d %g %.3f\\n", ok, score, values[1]);
+}
+"""
+
+
+def test_the_examples_in_the_manual_run(prefix, tmp_path):
+    examples = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/cpp.md").read_text(), re.DOTALL)
+    (source := tmp_path / "manual.cc").write_text("".join(examples) + CALLS)
+    g = models.Builder(0)
+    g.op("Sinh", [g.input("float32", [2])], g.result("float32", [2]))
+    (sinh := tmp_path / "sinh.tflite").write_bytes(models.finish(g))
+    (same := tmp_path / "same.tflite").write_bytes(models.identity("float32", [1, 224, 224, 3]))
+    (library,) = prefix.glob("lib*/libdarter.so")
+    flags = "-std=c++20", "-I", prefix / "include", f"-Wl,-rpath,{library.parent}"
+    output_of("clang++", *flags, source, library, "-o", tmp_path / "manual")
+    assert output_of(tmp_path / "manual", same, sinh) == "1 5 1.175\n"

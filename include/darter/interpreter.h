@@ -112,6 +112,8 @@ class DARTER_API Interpreter {
 
   // What runs each node of a subgraph now, in order.
   Result<std::vector<PlanStep>> execution_plan(int32_t subgraph = 0) const;
+  // Changes DelegationOptions::fallback for the calls that follow.
+  void SetFallback(bool on);
   // The failures of delegates that the CPU made up for, and the partitions that failed their check.
   const std::vector<std::string>& delegate_failures() const;
 

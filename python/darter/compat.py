@@ -6,14 +6,44 @@ python -m darter.compat -m MODULE [ARGUMENT...]
 
 import importlib
 import importlib.machinery
+import importlib.metadata
 import importlib.util
+import os
 import runpy
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from darter import interpreter
 
-_PACKAGES = ("ai_edge_litert", "tflite_runtime")
+# With the release of each that Darter stands in for.
+_PACKAGES = {"ai_edge_litert": "2.4.1", "tflite_runtime": "2.14.0"}
+_Search = importlib.metadata.DistributionFinder.Context
+
+
+class _StandIn(importlib.metadata.Distribution):
+    def __init__(self, package: str) -> None:
+        self._package = package
+
+    def read_text(self, filename: str) -> str | None:
+        metadata = f"Name: {self._package}\nVersion: {_PACKAGES[self._package]}\n"
+        return metadata if filename == "METADATA" else None
+
+    def locate_file(self, path: str | os.PathLike[str]) -> Any:
+        return Path(__file__).parent / path
+
+
+class _StandInFinder(importlib.metadata.DistributionFinder):
+    """Answers programs that check by name that a package is installed before they import it."""
+
+    def find_spec(self, *_: object) -> None:
+        return None
+
+    def find_distributions(self, context: _Search | None = None) -> Iterator[_StandIn]:
+        package = ((context and context.name) or "").lower().replace("-", "_")
+        if package in _PACKAGES:
+            yield _StandIn(package)
 
 
 def install() -> None:
@@ -21,6 +51,7 @@ def install() -> None:
 
     The other modules of a package that is really installed are still its own.
     """
+    sys.meta_path.append(_StandInFinder())
     for name in _PACKAGES:
         if name not in sys.modules and importlib.util.find_spec(name) is None:
             spec = importlib.machinery.ModuleSpec(name, loader=None, is_package=True)

@@ -11,7 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from darter import _arguments, _native
 from darter.delegates import Delegate, Delegation, load_delegate
 
-__all__ = ["Delegate", "Interpreter", "OpResolverType", "SignatureRunner", "load_delegate"]
+__all__ = [
+    "Delegate",
+    "Interpreter",
+    "InterpreterWithCustomOps",
+    "OpResolverType",
+    "SignatureRunner",
+    "load_delegate",
+]
 
 Details = dict[str, Any]
 
@@ -106,6 +113,24 @@ class Interpreter(_native.Session):
                 raise ValueError(f"a key is needed, since the model's signatures are {keys}")
             signature_key = keys[0]
         return SignatureRunner(self, signature_key)
+
+
+class InterpreterWithCustomOps(Interpreter):
+    """For programs that register custom operators which Darter has built in.
+
+    A registerer needs LiteRT's own C++ resolver, so none is called. If the model does need one,
+    that is a ValueError which names the operators.
+    """
+
+    def __init__(
+        self, custom_op_registerers: Sequence[object] | None = None, **arguments: Any
+    ) -> None:
+        super().__init__(**arguments)
+        if custom_op_registerers:
+            try:
+                self._require_supported()
+            except RuntimeError as error:
+                raise ValueError(f"Darter cannot call LiteRT's registerers, and {error}") from None
 
 
 class SignatureRunner:

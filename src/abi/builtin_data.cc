@@ -364,6 +364,8 @@ Result<void*> ExportOptions(OpCode code, const Options& options, Graph& keeper) 
   if (layout.places == nullptr) return static_cast<void*>(nullptr);
   const auto c_struct = std::make_shared<int64_t[]>((layout.size + 7) / 8);
   keeper.owners.push_back(c_struct);
+  // A node without options gets zeros, as in LiteRT.
+  if (options.tag() != layout.tag) return static_cast<void*>(c_struct.get());
   Status fault;
   VisitFields(layout.tag, options, Exporter{{layout.places(c_struct.get()), &keeper, &fault}});
   if (!fault.ok()) return fault;

@@ -37,6 +37,41 @@ Array* CopyArray(const Array* array) {
   return copy;
 }
 
+struct Lifetime {
+  TfLiteAllocationStrategy strategy = kTfLiteAllocationStrategyUnknown;
+  TfLiteRunStability address = kTfLiteRunStabilityUnknown;
+  TfLiteRunStability data = kTfLiteRunStabilityUnknown;
+  TfLiteRunStep data_known = kTfLiteRunStepUnknown;
+  TfLiteRunStep shape_known = kTfLiteRunStepUnknown;
+};
+
+Lifetime LifetimeOf(const TfLiteTensor* tensor) {
+  constexpr auto kUnstable = kTfLiteRunStabilityUnstable;
+  constexpr auto kOneRun = kTfLiteRunStabilitySingleRun;
+  constexpr auto kAllRuns = kTfLiteRunStabilityAcrossRuns;
+  constexpr auto kInit = kTfLiteRunStepInit;
+  constexpr auto kPrepare = kTfLiteRunStepPrepare;
+  constexpr auto kEval = kTfLiteRunStepEval;
+  switch (tensor->allocation_type) {
+    case kTfLiteMemNone:
+      return {kTfLiteAllocationStrategyNone, kAllRuns, kAllRuns, kInit, kInit};
+    case kTfLiteMmapRo:
+      return {kTfLiteAllocationStrategyMMap, kAllRuns, kAllRuns, kInit, kInit};
+    case kTfLiteArenaRw:
+      return {kTfLiteAllocationStrategyArena, kUnstable, kOneRun, kEval, kPrepare};
+    case kTfLiteArenaRwPersistent:
+      return {kTfLiteAllocationStrategyArena, kUnstable, kAllRuns, kEval, kPrepare};
+    case kTfLiteDynamic:
+      return {kTfLiteAllocationStrategyMalloc, kOneRun, kOneRun, kEval, kEval};
+    case kTfLitePersistentRo:
+      return {kTfLiteAllocationStrategyMalloc, kOneRun, kOneRun, kPrepare, kPrepare};
+    case kTfLiteVariantObject:
+      return {kTfLiteAllocationStrategyNew, kAllRuns, kOneRun, kEval, kEval};
+    default:
+      return {};
+  }
+}
+
 }  // namespace
 
 size_t TfLiteIntArrayGetSizeInBytes(int size) { return ArrayBytes<TfLiteIntArray>(size); }
@@ -148,6 +183,22 @@ TfLiteStatus TfLiteTensorRealloc(size_t bytes, TfLiteTensor* tensor) {
 
 const TfLiteIntArray* TfLiteTensorGetDimsSignature(const TfLiteTensor* tensor) {
   return ValuesOf(tensor->dims_signature).empty() ? tensor->dims : tensor->dims_signature;
+}
+
+TfLiteAllocationStrategy TfLiteTensorGetAllocationStrategy(const TfLiteTensor* tensor) {
+  return LifetimeOf(tensor).strategy;
+}
+TfLiteRunStability TfLiteTensorGetBufferAddressStability(const TfLiteTensor* tensor) {
+  return LifetimeOf(tensor).address;
+}
+TfLiteRunStability TfLiteTensorGetDataStability(const TfLiteTensor* tensor) {
+  return LifetimeOf(tensor).data;
+}
+TfLiteRunStep TfLiteTensorGetDataKnownStep(const TfLiteTensor* tensor) {
+  return LifetimeOf(tensor).data_known;
+}
+TfLiteRunStep TfLiteTensorGetShapeKnownStep(const TfLiteTensor* tensor) {
+  return LifetimeOf(tensor).shape_known;
 }
 
 void* TfLiteKernelInitFailed() { return reinterpret_cast<void*>(-1); }

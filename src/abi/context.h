@@ -37,6 +37,8 @@ class Context : public TfLiteContext {
 
   const Subgraph& subgraph() const { return subgraph_; }
 
+  const char* name() const { return name_.c_str(); }
+
   // Records keep their address. Fails for a node whose options do not fit their C struct.
   Result<NodeRecord*> node(int32_t index);
   int32_t num_nodes() const { return static_cast<int32_t>(nodes_.size()); }
@@ -77,6 +79,7 @@ class Context : public TfLiteContext {
 
   const Graph& graph_;
   const Subgraph& subgraph_;
+  const std::string name_{subgraph_.name};
   Graph keeper_;  // Of names and options.
   std::vector<TfLiteTensor> records_;
   std::vector<Buffer> temporaries_;  // One for each record after the model's.

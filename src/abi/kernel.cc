@@ -46,6 +46,8 @@ void Kernel::Lend(Operands inputs) {
     // Data of the record's own is what the kernel before this one wrote.
     if (input.allocation_type == kTfLiteMmapRo || OwnsData(input)) continue;
     PointTo(input, *inputs[i]);
+    // Before a run, only the shape is known.
+    if (input.data.data == nullptr) input.bytes = *ByteSize(inputs[i]->type, inputs[i]->shape);
   }
 }
 

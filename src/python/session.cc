@@ -6,6 +6,7 @@
 
 #include "base/check.h"
 #include "format/context.h"
+#include "graph/resize.h"
 #include "python/arrays.h"
 #include "python/delegates.h"
 #include "python/details.h"
@@ -27,15 +28,6 @@ nb::object CopyOut(const Tensor& tensor) {
   nb::object array = CopyToArray(tensor);
   if (tensor.rank() > 0 || tensor.type == DType::kString) return array;
   return array[nb::tuple()];
-}
-
-Status CheckOnlyUnknownExtentsChange(const Shape& signature, const Shape& shape) {
-  bool fits = shape.rank() == signature.rank();
-  for (int i = 0; fits && i < shape.rank(); ++i) {
-    fits = signature[i] == -1 || signature[i] == shape[i];
-  }
-  REQUIRE(fits, "a strict resize to {} may change only the -1 extents of {}", shape, signature);
-  return {};
 }
 
 }  // namespace
@@ -155,9 +147,9 @@ void Session::Resize(int32_t tensor, const std::vector<int64_t>& extents, bool s
                      int32_t subgraph) {
   const Turn turn(*this);
   RequireNoViews();
-  const Shape& signature = info(tensor, subgraph).shape_signature;
+  const TensorInfo& declared = info(tensor, subgraph);
   const Shape shape = ValueOrRaise(PyExc_RuntimeError, Shape::From(extents));
-  if (strict) OkOrRaise(PyExc_RuntimeError, CheckOnlyUnknownExtentsChange(signature, shape));
+  if (strict) OkOrRaise(PyExc_RuntimeError, CheckStrictResize(declared, shape));
   OkOrRaise(PyExc_RuntimeError, runner(subgraph).Resize(tensor, shape));
 }
 

@@ -148,6 +148,8 @@ Result<std::vector<PlanStep>> Interpreter::execution_plan(int32_t subgraph) cons
   return impl_->delegation.Describe(subgraph);
 }
 
+void Interpreter::SetFallback(bool on) { impl_->delegation.SetFallback(on); }
+
 const std::vector<std::string>& Interpreter::delegate_failures() const {
   return impl_->delegation.failures();
 }

@@ -49,6 +49,7 @@ class Delegation {
   void HandBack(DelegatedPartition& partition, const Status& fault);
   // Gives the CPU all that it can run, for good.
   void FallBack(DelegatedPartition& partition, const Status& fault);
+  void SetFallback(bool on) { options_.delegation.fallback = on; }
   int64_t fallbacks() const { return fallbacks_; }
   // Rises whenever a plan changes.
   int64_t changes() const { return changes_; }

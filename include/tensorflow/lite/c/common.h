@@ -16,14 +16,14 @@ struct TfLiteAsyncKernel;
 
 // Arrays
 
-typedef struct TfLiteIntArray {
+__extension__ typedef struct TfLiteIntArray {
   int size;
-  __extension__ int data[];
+  int data[];
 } TfLiteIntArray;
 
-typedef struct TfLiteFloatArray {
+__extension__ typedef struct TfLiteFloatArray {
   int size;
-  __extension__ float data[];
+  float data[];
 } TfLiteFloatArray;
 
 // A new array's elements are not initialized. Null is copied as null, and equals only null.
@@ -149,6 +149,29 @@ typedef enum TfLiteAllocationType {
   kTfLiteNonCpu,
 } TfLiteAllocationType;
 
+typedef enum TfLiteAllocationStrategy {
+  kTfLiteAllocationStrategyUnknown,
+  kTfLiteAllocationStrategyNone,
+  kTfLiteAllocationStrategyMMap,
+  kTfLiteAllocationStrategyArena,
+  kTfLiteAllocationStrategyMalloc,
+  kTfLiteAllocationStrategyNew,
+} TfLiteAllocationStrategy;
+
+typedef enum TfLiteRunStability {
+  kTfLiteRunStabilityUnknown,
+  kTfLiteRunStabilityUnstable,
+  kTfLiteRunStabilitySingleRun,
+  kTfLiteRunStabilityAcrossRuns,
+} TfLiteRunStability;
+
+typedef enum TfLiteRunStep {
+  kTfLiteRunStepUnknown,
+  kTfLiteRunStepInit,
+  kTfLiteRunStepPrepare,
+  kTfLiteRunStepEval,
+} TfLiteRunStep;
+
 typedef int TfLiteBufferHandle;
 enum { kTfLiteNullBufferHandle = -1 };
 
@@ -203,6 +226,13 @@ DARTER_C_API TfLiteStatus TfLiteTensorResizeMaybeCopy(size_t bytes, TfLiteTensor
 DARTER_C_API TfLiteStatus TfLiteTensorRealloc(size_t bytes, TfLiteTensor* tensor);
 // The shape signature, or the shape if there is none.
 DARTER_C_API const TfLiteIntArray* TfLiteTensorGetDimsSignature(const TfLiteTensor* tensor);
+
+// What follows from a tensor's allocation type.
+DARTER_C_API TfLiteAllocationStrategy TfLiteTensorGetAllocationStrategy(const TfLiteTensor* tensor);
+DARTER_C_API TfLiteRunStability TfLiteTensorGetBufferAddressStability(const TfLiteTensor* tensor);
+DARTER_C_API TfLiteRunStability TfLiteTensorGetDataStability(const TfLiteTensor* tensor);
+DARTER_C_API TfLiteRunStep TfLiteTensorGetDataKnownStep(const TfLiteTensor* tensor);
+DARTER_C_API TfLiteRunStep TfLiteTensorGetShapeKnownStep(const TfLiteTensor* tensor);
 
 // Nodes and kernels
 

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "tensorflow/lite/interpreter_builder.h"
+#include "tensorflow/lite/model_builder.h"

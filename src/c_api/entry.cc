@@ -1,0 +1,197 @@
+#include "c_api/entry.h"
+
+#include <algorithm>
+
+#include "abi/tensor.h"
+#include "abi/types.h"
+#include "base/check.h"
+#include "format/context.h"
+#include "graph/resize.h"
+
+namespace darter::c_api {
+
+Entry::Entry(const Subgraph& subgraph, Runner& runner) : subgraph_(subgraph), runner_(&runner) {
+  for (const int32_t index : subgraph.inputs) {
+    Record* input = inputs_.emplace_back(&record(index));
+    if (input->tensor.type != kTfLiteString || subgraph.tensors[index].is_constant()) continue;
+    abi::MakeDynamic(input->tensor);
+    string_inputs_.push_back(input);
+  }
+  for (const int32_t index : subgraph.outputs) outputs_.push_back(&record(index));
+  for (auto& [index, port] : records_) {
+    if (!abi::OwnsData(port.tensor)) ports_.push_back(&port);
+  }
+}
+
+Entry::~Entry() {
+  for (auto& [index, record] : records_) TfLiteTensorFree(&record.tensor);
+}
+
+Entry::Record& Entry::record(int32_t index) {
+  const auto [found, is_new] = records_.try_emplace(index);
+  Record& record = found->second;
+  if (is_new) {
+    record.index = index;
+    record.name = subgraph_.tensors[index].name;
+    record.tensor = abi::ExportTensor(subgraph_.tensors[index], record.name.c_str());
+    Show(record);
+  }
+  return record;
+}
+
+Result<TfLiteTensor*> Entry::tensor(int32_t index) {
+  REQUIRE(index >= 0 && index < std::ssize(subgraph_.tensors),
+          "tensor {} is not one of the subgraph's {}", index, subgraph_.tensors.size());
+  const bool is_new = !records_.contains(index);
+  Record& found = record(index);
+  if (is_new && found.shown != nullptr) kept_.push_back(&found);
+  return &found.tensor;
+}
+
+bool Entry::IsPort(const TfLiteTensor* tensor) const {
+  return std::ranges::any_of(ports_, [&](const Record* port) { return &port->tensor == tensor; });
+}
+
+bool Entry::IsInput(const TfLiteTensor* tensor) const {
+  return std::ranges::any_of(inputs_, [&](const Record* port) { return &port->tensor == tensor; });
+}
+
+void Entry::Show(Record& record, void* data) {
+  if (record.tensor.allocation_type == kTfLiteMmapRo) {
+    record.shown = record.tensor.data.data;
+    return;
+  }
+  abi::PointTo(record.tensor, runner_->tensor(record.index));
+  record.tensor.data.data = record.shown = data;
+}
+
+void Entry::Show(Record& record) {
+  const Result<const Tensor*> value = runner_->Read(record.index);
+  Show(record, value.ok() ? (*value)->data : nullptr);
+}
+
+void Entry::ShowAll() {
+  kept_.clear();
+  for (auto& [index, record] : records_) {
+    if (abi::OwnsData(record.tensor)) continue;
+    Show(record);
+    if (record.shown != nullptr) kept_.push_back(&record);
+  }
+  std::erase_if(kept_, [&](Record* record) {
+    return std::ranges::binary_search(ports_, record->index, {}, &Record::index);
+  });
+}
+
+Status Entry::Resize(int32_t index, const int* dims, int32_t rank, bool strict) {
+  RETURN_IF_ERROR(tensor(index).status());
+  REQUIRE(rank == 0 || (rank > 0 && dims), "a shape of rank {} needs that many extents", rank);
+  const TensorInfo& info = subgraph_.tensors[index];
+  const Result<Shape> shape = Shape::From(std::span(dims, rank));
+  RETURN_IF_ERROR(AtTensor(index, info, shape.status()));
+  if (strict) RETURN_IF_ERROR(AtTensor(index, info, CheckStrictResize(info, *shape)));
+  Record& resized = record(index);
+  const bool changes = *shape != runner_->tensor(index).shape;
+  RETURN_IF_ERROR(runner_->Resize(index, *shape));
+  if (abi::OwnsData(resized.tensor)) {
+    if (!std::ranges::equal(abi::ValuesOf(resized.tensor.dims), *shape)) {
+      abi::MakeDynamic(resized.tensor);
+      abi::SetDims(resized.tensor, shape->span());
+    }
+  } else if (changes) {
+    Show(resized);
+  }
+  allocated_ &= !changes;
+  return {};
+}
+
+Status Entry::Bind(Record& record, std::span<std::byte> memory) {
+  RETURN_IF_ERROR(runner_->Bind(record.index, memory));
+  record.bound = memory;
+  Show(record, runner_->tensor(record.index).data);
+  return {};
+}
+
+Status Entry::SetCustomAllocation(int32_t index, std::span<std::byte> memory) {
+  ASSIGN_OR_RETURN(TfLiteTensor* const custom, tensor(index));
+  RETURN_IF_ERROR(Bind(record(index), memory));
+  custom->allocation_type = kTfLiteCustom;
+  Show(record(index), memory.data());
+  return {};
+}
+
+Status Entry::Allocate() {
+  if (allocated_) return {};
+  // A pointer that the caller wrote into a record was for the old shape.
+  for (Record* port : ports_) {
+    if (!port->bound.empty() && port->tensor.allocation_type != kTfLiteCustom) {
+      RETURN_IF_ERROR(Bind(*port, {}));
+    }
+  }
+  Status status = runner_->Allocate();
+  allocated_ = status.ok();
+  ShowAll();
+  return status;
+}
+
+// Writing strings to a record may also change its shape.
+Status Entry::TakeStrings() {
+  for (const Record* input : string_inputs_) {
+    ASSIGN_OR_RETURN(const Tensor value, abi::ViewOf(input->tensor));
+    if (value.shape == runner_->tensor(input->index).shape) continue;
+    RETURN_IF_ERROR(runner_->Resize(input->index, value.shape));
+    RETURN_IF_ERROR(runner_->Allocate());
+  }
+  for (const Record* input : string_inputs_) {
+    if (input->tensor.data.data == nullptr) continue;
+    RETURN_IF_ERROR(runner_->Write(input->index, *abi::ViewOf(input->tensor)));
+  }
+  return {};
+}
+
+Status Entry::Invoke() {
+  if (!allocated_) return runner_->Invoke();  // It says what is missing.
+  for (Record* port : ports_) {
+    void* const data = port->tensor.data.data;
+    if (data == port->shown) [[likely]]
+      continue;
+    const size_t bytes = data == nullptr ? 0 : runner_->tensor(port->index).bytes;
+    RETURN_IF_ERROR(Bind(*port, {static_cast<std::byte*>(data), bytes}));
+  }
+  Status status = string_inputs_.empty() ? Status() : TakeStrings();
+  if (status.ok()) status = runner_->Invoke();
+  for (Record* port : ports_) Show(*port, runner_->tensor(port->index).data);
+  for (Record* kept : kept_) Show(*kept);
+  return status;
+}
+
+Status Entry::CopyTo(Runner& other, bool allocate) const {
+  for (const auto& [index, record] : records_) {
+    if (subgraph_.tensors[index].is_variable) {
+      RETURN_IF_ERROR(other.Resize(index, runner_->tensor(index).shape));
+    }
+    if (record.tensor.allocation_type == kTfLiteCustom) {
+      RETURN_IF_ERROR(other.Bind(index, record.bound));
+    }
+  }
+  for (const int32_t index : subgraph_.inputs) {
+    RETURN_IF_ERROR(other.Resize(index, runner_->tensor(index).shape));
+  }
+  if (!allocate) return {};
+  RETURN_IF_ERROR(other.Allocate());
+  for (const int32_t index : subgraph_.inputs) {
+    if (!allocated_ || subgraph_.tensors[index].is_constant()) continue;
+    RETURN_IF_ERROR(other.Write(index, runner_->tensor(index)));
+  }
+  return {};
+}
+
+void Entry::SwitchTo(Runner& other, bool allocated) {
+  runner_ = &other;
+  allocated_ = allocated;
+  for (Record* port : ports_) {
+    if (port->tensor.allocation_type != kTfLiteCustom) port->bound = {};
+  }
+  ShowAll();
+}
+
+}  // namespace darter::c_api

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "darter/interpreter.h"
+#include "tensorflow/lite/c/common.h"
+
+namespace darter::c_api {
+
+// A runner whose tensors the caller sees, and may change, as TfLiteTensor records.
+class Entry {
+ public:
+  Entry(const Subgraph& subgraph, Runner& runner);
+  Entry(const Entry&) = delete;
+  ~Entry();
+
+  const Subgraph& subgraph() const { return subgraph_; }
+  Runner& runner() const { return *runner_; }
+
+  // A record is made when it is first asked for, and keeps its address.
+  Result<TfLiteTensor*> tensor(int32_t index);
+  TfLiteTensor* input(int32_t position) { return &inputs_[position]->tensor; }
+  TfLiteTensor* output(int32_t position) { return &outputs_[position]->tensor; }
+  // Whether it is the record of an input or an output.
+  bool IsPort(const TfLiteTensor* tensor) const;
+  bool IsInput(const TfLiteTensor* tensor) const;
+  Status CheckReadable(int32_t index) const { return runner_->Read(index).status(); }
+
+  Status Resize(int32_t index, const int* dims, int32_t rank, bool strict);
+  Status SetCustomAllocation(int32_t index, std::span<std::byte> memory);
+  Status Allocate();
+  Status Invoke();
+
+  // Gives `other`, a runner of the same subgraph, this one's shapes, bindings and inputs.
+  Status CopyTo(Runner& other, bool allocate) const;
+  void SwitchTo(Runner& other, bool allocated);
+  bool allocated() const { return allocated_; }
+
+ private:
+  struct Record {
+    int32_t index = 0;
+    std::string name;
+    TfLiteTensor tensor{};
+    void* shown = nullptr;       // Any other data pointer is one that the caller put there.
+    std::span<std::byte> bound;  // The caller's memory, if the tensor is in it.
+  };
+
+  Record& record(int32_t index);
+  Status Bind(Record& record, std::span<std::byte> memory);
+  Status TakeStrings();
+  void Show(Record& record, void* data);
+  void Show(Record& record);
+  void ShowAll();
+
+  const Subgraph& subgraph_;
+  Runner* runner_;
+  std::map<int32_t, Record> records_;
+  std::vector<Record*> inputs_;
+  std::vector<Record*> outputs_;
+  std::vector<Record*> string_inputs_;  // These have data of their own, which each run copies.
+  std::vector<Record*> ports_;          // The other inputs and outputs.
+  std::vector<Record*> kept_;           // Intermediates that have been asked for and have values.
+  bool allocated_ = false;
+};
+
+}  // namespace darter::c_api

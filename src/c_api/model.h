@@ -1,0 +1,7 @@
+#pragma once
+
+#include "darter/model.h"
+
+struct TfLiteModel {
+  darter::Model model;
+};

@@ -1,0 +1,30 @@
+#include "c_api/reporter.h"
+
+#include <cstdio>
+#include <string>
+
+namespace darter::c_api {
+namespace {
+
+void Call(const Reporter* reporter, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  reporter->function(reporter->user_data, format, arguments);
+  va_end(arguments);
+}
+
+}  // namespace
+
+TfLiteStatus Reporter::Tell(const Status& failure) const {
+  // Some bindings cannot pass a va_list on, so the format is the message.
+  std::string text;
+  for (const char c : failure.message()) text.append(c == '%' && function != nullptr ? 2 : 1, c);
+  if (function != nullptr) {
+    Call(this, text.c_str());
+  } else {
+    std::fprintf(stderr, "darter: %s\n", text.c_str());
+  }
+  return failure.code() == StatusCode::kCancelled ? kTfLiteCancelled : kTfLiteError;
+}
+
+}  // namespace darter::c_api
