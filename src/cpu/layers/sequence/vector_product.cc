@@ -22,6 +22,11 @@ namespace {
 constexpr int32_t kChunk = 64;
 constexpr double kBytesPerCycle = 24;
 
+// Below this, passing the vector and the results between cores costs what the second one saves.
+constexpr size_t kLeastSharedBytes = 384 << 10;
+
+int32_t ChunksOf(int32_t outputs) { return static_cast<int32_t>(CeilDivide(outputs, kChunk)); }
+
 void DescribeRows(const Convolution& convolution, Layer& layer) {
   convolution.Describe(layer);
   layer.inputs = {convolution.input.operand()};
@@ -29,7 +34,9 @@ void DescribeRows(const Convolution& convolution, Layer& layer) {
   layer.weight_bytes = convolution.filter.constant->tensor.bytes;
   layer.cycles_per_row =
       static_cast<double>(layer.weight_bytes) * convolution.output.width / kBytesPerCycle;
-  layer.max_parts = static_cast<int32_t>(CeilDivide(convolution.output.channels, kChunk));
+  if (layer.weight_bytes * convolution.output.pixels() >= kLeastSharedBytes) {
+    layer.max_parts = ChunksOf(convolution.output.channels);
+  }
 }
 
 RowRange Chunks(RowRange chunks, int32_t outputs) {
@@ -58,7 +65,7 @@ class VectorProductLayer final : public Layer {
       kernels_.spread(call.input(0).row<int8_t>(0), spread_depth_, call.scratch);
       vector = call.scratch;
     }
-    const RowRange chunks = call.PartOf(max_parts);
+    const RowRange chunks = call.PartOf(ChunksOf(weights_.count()));
     for (int32_t chunk = chunks.begin; chunk < chunks.end; chunk += kChunksAtOnce) {
       const RowRange units =
           Chunks({chunk, std::min(chunk + kChunksAtOnce, chunks.end)}, weights_.count());
@@ -117,7 +124,7 @@ class BlockScaledLayer final : public Layer {
     const auto add_up = [&](PackedWeights& totals) {
       std::byte* const spread = scratch.data() + ScalesBytes();
       kernels_.spread(std::vector<int8_t>(depth_, 1).data(), depth_, spread);
-      for (int32_t chunk = 0; chunk < max_parts; ++chunk) {
+      for (int32_t chunk = 0; chunk < ChunksOf(units_); ++chunk) {
         const RowRange units = Chunks({chunk, chunk + 1}, units_);
         kernels_.scaled_nibbles(Slice(units), Scales(units, scratch.data()), spread,
                                 reinterpret_cast<float*>(totals.data) + units.begin);
@@ -144,7 +151,7 @@ class BlockScaledLayer final : public Layer {
     for_each_pixel([&](int32_t y, ptrdiff_t x, std::byte* spread) {
       kernels_.spread(call.input(0).row<int8_t>(y) + x * depth_, depth_, spread);
     });
-    const RowRange chunks = call.PartOf(max_parts);
+    const RowRange chunks = call.PartOf(ChunksOf(units_));
     for (int32_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
       const RowRange units = Chunks({chunk, chunk + 1}, units_);
       const BlockScales scales = Scales(units, call.scratch);
