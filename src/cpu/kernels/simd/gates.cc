@@ -46,7 +46,7 @@ void TanhInPlace(float* values, size_t count) {
 constexpr auto kGatedTanh = [](const auto& gates, const auto& values) DARTER_INLINE_LAMBDA {
   return Each(
       [](F32 value, F32 e, F32 divisor) {
-        return hn::CopySign(hn::Div(e, hn::Mul(hn::Add(e, Floats(2)), divisor)), value);
+        return hn::CopySign(Divide(e, hn::Mul(hn::Add(e, Floats(2)), divisor)), value);
       },
       values,
       ExpMinusOneOfNonPositive(Each([](F32 x) { return hn::Mul(hn::Abs(x), Floats(-2)); }, values)),
