@@ -52,7 +52,7 @@ Result<std::vector<Lowered>> Lowering::Lower(Stage& stage, Target& target) {
 }
 
 Status Lowering::LowerNode(const StageNode& node) {
-  if (HasOrdinarySizes(node)) {
+  if (IsBuiltIn(node) && HasOrdinarySizes(node)) {
     for (const auto rule : kRules) {
       emitted_.clear();
       ASSIGN_OR_RETURN(const bool taken, rule(*this, node));

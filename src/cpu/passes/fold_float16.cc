@@ -2,6 +2,7 @@
 
 #include "base/check.h"
 #include "cpu/passes/passes.h"
+#include "cpu/passes/uses.h"
 
 namespace darter::cpu {
 namespace {
@@ -17,7 +18,7 @@ bool TakesWeights(const StageNode& node, size_t input) {
 
 bool WidensConstant(const Stage& stage, const StageNode& node) {
   return node.op->code == OpCode::kDequantize && stage.values[node.inputs[0]].is_constant() &&
-         stage.tensor(node.inputs[0]).type == DType::kFloat16;
+         stage.tensor(node.inputs[0]).type == DType::kFloat16 && IsBuiltIn(node);
 }
 
 Status FoldFloat16(Stage& stage) {

@@ -13,7 +13,7 @@ namespace darter::cpu {
 namespace {
 
 bool QuantizesFloats(const Stage& stage, const StageNode& node) {
-  return node.op->code == OpCode::kQuantize &&
+  return node.op->code == OpCode::kQuantize && IsBuiltIn(node) &&
          stage.tensor(node.inputs[0]).type == DType::kFloat32 &&
          BitsOf(stage.tensor(node.outputs[0]).type) == 8 &&
          !stage.tensor(node.outputs[0]).quantization.per_channel();

@@ -30,8 +30,9 @@ Status ConvolveBeforeResizing(Stage& stage) {
   std::vector<StageNode> nodes;
   for (int32_t i = 0; i < std::ssize(stage.nodes); ++i) {
     StageNode conv = stage.nodes[i];
-    const StageNode* producer =
-        conv.op->code == OpCode::kConv2D ? uses.SoleProducer(conv.inputs[0], i) : nullptr;
+    const StageNode* producer = conv.op->code == OpCode::kConv2D && IsBuiltIn(conv)
+                                    ? uses.SoleProducer(conv.inputs[0], i)
+                                    : nullptr;
     if (producer == nullptr || !Commutes(stage, *producer, conv)) {
       nodes.push_back(std::move(conv));
       continue;

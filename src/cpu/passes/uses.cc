@@ -1,6 +1,12 @@
 #include "cpu/passes/uses.h"
 
+#include "ops/table.h"
+
 namespace darter::cpu {
+
+bool IsBuiltIn(const StageNode& node) {
+  return node.op == ops::FindOperator(node.op->code, node.op->custom_name);
+}
 
 Uses::Uses(const Stage& stage) : stage_(stage), producers_(stage.values.size(), -1) {
   for (const Value& value : stage.values) readers_.push_back(value.is_output ? 1 : 0);
@@ -12,9 +18,10 @@ Uses::Uses(const Stage& stage) : stage_(stage), producers_(stage.values.size(), 
   for (auto i = static_cast<int32_t>(stage.nodes.size()) - 1; i >= 0; --i) {
     const StageNode& node = stage.nodes[i];
     bool matters = HasSideEffects(node);
+    const int32_t producer = IsBuiltIn(node) ? i : -1;
     for (const ValueId id : node.outputs) {
       if (id == kOmitted) continue;
-      producers_[id] = i;
+      producers_[id] = producer;
       matters |= readers_[id] > 0;
     }
     for (const ValueId id : node.inputs) {

@@ -11,13 +11,16 @@ inline bool HasSideEffects(const StageNode& node) {
   return node.op->traits.contains(OpTrait::kSideEffects) || !node.op->variable_inputs.empty();
 }
 
+// False for a user's operator, which may have the code or the name of one of ours.
+bool IsBuiltIn(const StageNode& node);
+
 // Which node computes each value, and how many read it, as the stage's nodes now are. Nodes whose
 // results reach no output do not count as readers.
 class Uses {
  public:
   explicit Uses(const Stage& stage);
 
-  // Null for a value that no node computes.
+  // Null for a value that no built-in operator computes.
   const StageNode* Source(ValueId id) const;
   // The same if the node with index `reader` may read that node's inputs instead.
   const StageNode* Producer(ValueId id, int32_t reader) const;

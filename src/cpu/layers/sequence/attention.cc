@@ -12,7 +12,6 @@
 #include "cpu/layers/rules.h"
 #include "cpu/layers/sequence/items.h"
 #include "cpu/layers/sequence/matrix_product.h"
-#include "ops/table.h"
 
 namespace darter::cpu {
 namespace {
@@ -150,8 +149,7 @@ class Attention {
 }  // namespace
 
 Result<bool> LowerAttention(Lowering& lowering, const StageNode& node) {
-  if (node.op != ops::FindOperator(OpCode::kCustom, "odml.scaled_dot_product_attention"))
-    return false;
+  if (node.op->custom_name != "odml.scaled_dot_product_attention") return false;
   const Shape& query = lowering.tensor(node.inputs[0]).shape;
   const Shape& key = lowering.tensor(node.inputs[1]).shape;
   const Shape& value = lowering.tensor(node.inputs[2]).shape;
