@@ -1,6 +1,7 @@
 #include "darter/shape.h"
 
 #include <limits>
+#include <utility>
 
 #include "base/check.h"
 #include "darter/tensor.h"
@@ -38,7 +39,11 @@ Result<size_t> ByteSize(DType type, const Shape& shape) {
     }
     if (extent != 0) product *= extent;
   }
-  return static_cast<size_t>((shape.elements() * BitsOf(type) + 7) / 8);
+  const int64_t bytes = (shape.elements() * BitsOf(type) + 7) / 8;
+  if (!std::in_range<size_t>(bytes)) {
+    return Fail(StatusCode::kOutOfMemory, "shape {} is past this processor's addresses", shape);
+  }
+  return static_cast<size_t>(bytes);
 }
 
 }  // namespace darter

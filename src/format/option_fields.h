@@ -83,6 +83,14 @@ Options VisitStruct(Struct options, Visitor& visit) {
   return options;
 }
 
+// With 32-bit pointers, the options of STABLEHLO_GATHER and STABLEHLO_SCATTER do not fit an
+// Options. Microcontrollers have neither operator.
+template <typename Struct, typename Visitor>
+  requires(sizeof(void*) < 8 && sizeof(Struct) > sizeof(StablehloReduceWindowOptions))
+Options VisitStruct(Struct /*options*/, Visitor& /*visit*/) {
+  return {};
+}
+
 template <typename Visitor, typename... Structs>
 Options VisitTagged(int tag, const Options& options, Visitor& visit, List<Structs...> /*list*/) {
   Options result;

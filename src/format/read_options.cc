@@ -44,7 +44,7 @@ struct FieldReader {
 
   template <typename T>
   void operator()(int slot, std::span<const T>& field) const {
-    field = source->Array<T>(table, slot);
+    field = arrays->Array<T>(table, slot);
   }
 
   template <typename T>
@@ -57,14 +57,14 @@ struct FieldReader {
     }
   }
 
-  Source* source;
+  ArrayReader* arrays;
   FlatTable table;
   Status* fault;
 };
 
 }  // namespace
 
-Result<Options> ReadOptions(Source& source, const FlatTable& node) {
+Result<Options> ReadOptions(ArrayReader& arrays, const FlatTable& node) {
   using enum schema::node::Slot;
   const int second_tag = node.Scalar<uint8_t>(kSecondOptionsTag);
   const int tag =
@@ -76,7 +76,7 @@ Result<Options> ReadOptions(Source& source, const FlatTable& node) {
   }
   Status fault;
   const Options options =
-      VisitFields(tag, {}, FieldReader{.source = &source, .table = table, .fault = &fault});
+      VisitFields(tag, {}, FieldReader{.arrays = &arrays, .table = table, .fault = &fault});
   if (!fault.ok()) return fault;
   return options;
 }

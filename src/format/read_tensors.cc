@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "format/context.h"
+#include "format/rules.h"
 #include "format/schema.h"
 
 namespace darter {
@@ -36,8 +37,7 @@ Status ReadData(Source& source, const FlatTable& table, TensorInfo& info) {
   if (!is_string && info.sparsity == nullptr) {
     bytes = bytes.first(std::min(bytes.size(), tensor.bytes));  // Writers may pad.
   }
-  const size_t alignment = is_string ? sizeof(int32_t) : std::clamp(BitsOf(tensor.type) / 8, 1, 8);
-  SetConstantData(tensor, source.Aligned(bytes, alignment));
+  SetConstantData(tensor, source.Aligned(bytes, ConstantAlignment(tensor.type)));
   return {};
 }
 

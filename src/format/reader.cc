@@ -1,7 +1,6 @@
 #include "format/reader.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "format/mapped_file.h"
 #include "format/read_options.h"
 #include "format/read_tensors.h"
+#include "format/rules.h"
 #include "format/schema.h"
 #include "format/source.h"
 
@@ -23,10 +23,10 @@ std::vector<Node> ReadOperatorCodes(const FlatTables& tables) {
   std::vector<Node> codes(tables.size());
   for (size_t i = 0; i < tables.size(); ++i) {
     const FlatTable table = tables[i];
-    codes[i].code = static_cast<OpCode>(
-        std::max<int32_t>(table.Scalar<int8_t>(kNarrowCode), table.Scalar<int32_t>(kCode)));
+    const OperatorName name = ReadOperatorName(table);
+    codes[i].code = name.code;
+    codes[i].custom_name = name.custom_name;
     codes[i].version = table.Scalar<int32_t>(kVersion, 1);
-    if (codes[i].code == OpCode::kCustom) codes[i].custom_name = table.String(kCustomName);
   }
   return codes;
 }
@@ -78,13 +78,9 @@ void ResolveTensorsWithoutSource(Graph& graph, Subgraph& subgraph) {
   }
 }
 
-// Some files leave the result of integer arithmetic at the format's default type, float32.
 Status ResolveUntypedResults(Subgraph& subgraph) {
-  constexpr std::array kCodes = {OpCode::kAdd, OpCode::kSub, OpCode::kDiv};
   for (const Node& node : subgraph.nodes) {
-    if (std::ranges::count(kCodes, node.code) == 0 || node.inputs.empty() || node.outputs.empty()) {
-      continue;
-    }
+    if (!MayLeaveResultUntyped(node.code) || node.inputs.empty() || node.outputs.empty()) continue;
     const size_t input = node.inputs[0];
     const size_t output = node.outputs[0];
     if (std::max(input, output) >= subgraph.tensors.size()) continue;

@@ -9,13 +9,14 @@
 
 #include "darter/graph.h"
 #include "darter/status.h"
+#include "format/array_reader.h"
 #include "format/flat_table.h"
 #include "format/graph_storage.h"
 
 namespace darter {
 
 // Finds the arrays and data of a model, wherever they are stored, and ties them to its graph.
-class Source {
+class Source final : public ArrayReader {
  public:
   // `path` is empty for a model that is not in a file.
   Source(FlatBuffer& file, std::string path, Graph& graph);
@@ -24,13 +25,7 @@ class Source {
   Graph& graph() { return graph_; }
   bool Spend(uint64_t bytes) { return file_.Spend(bytes); }
 
-  // In place if aligned, which older converters did not always ensure; otherwise a copy.
-  std::span<const std::byte> Aligned(std::span<const std::byte> bytes, size_t alignment);
-
-  template <typename T>
-  std::span<const T> Array(const FlatTable& table, int slot) {
-    return ElementsOf<T>(Aligned(table.Vector(slot, sizeof(T)), alignof(T)));
-  }
+  std::span<const std::byte> Aligned(std::span<const std::byte> bytes, size_t alignment) override;
 
   // Bytes that `table` holds either as a vector or as a range of the file.
   std::span<const std::byte> Blob(const FlatTable& table, int vector_slot, int offset_slot,

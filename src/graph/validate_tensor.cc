@@ -6,26 +6,10 @@
 
 #include "base/check.h"
 #include "darter/packed_views.h"
+#include "format/rules.h"
 
 namespace darter {
 namespace {
-
-Status ValidateAffine(const Tensor& tensor) {
-  const Quantization& quantization = tensor.quantization;
-  if (quantization.empty()) return {};
-  REQUIRE(quantization.zero_points.size() == quantization.scales.size(),
-          "it has {} scales but {} zero points", quantization.scales.size(),
-          quantization.zero_points.size());
-  for (const int64_t zero_point : quantization.zero_points) {
-    REQUIRE(std::in_range<int32_t>(zero_point), "zero point {} does not fit 32 bits", zero_point);
-  }
-  if (!quantization.per_channel()) return {};
-  REQUIRE(quantization.axis >= 0 && quantization.axis < tensor.rank() &&
-              tensor.dim(quantization.axis) == std::ssize(quantization.scales),
-          "its {} scales do not match axis {} of shape {}", quantization.scales.size(),
-          quantization.axis, tensor.shape);
-  return {};
-}
 
 Status ValidateBlocks(const Subgraph& subgraph, const TensorInfo& info) {
   const Tensor& tensor = info.tensor;
@@ -111,11 +95,7 @@ Status ValidateSparseData(const Sparsity& sparsity, const Tensor& tensor) {
 Status ValidateData(const TensorInfo& info, size_t dense_bytes) {
   const Tensor& tensor = info.tensor;
   REQUIRE(!info.is_variable, "a variable cannot have constant data");
-  REQUIRE(tensor.bytes == 0 || (tensor.type != DType::kResource && tensor.type != DType::kVariant),
-          "a {} cannot have constant data", tensor.type);
-  REQUIRE(tensor.type != DType::kBool ||
-              std::ranges::all_of(tensor.raw(), [](std::byte b) { return b <= std::byte{1}; }),
-          "each bool must be stored as 0 or 1");
+  RETURN_IF_ERROR(ValidateValues(tensor));
   if (info.sparsity != nullptr) return ValidateSparseData(*info.sparsity, tensor);
   if (tensor.type == DType::kString) return StringsView::Check(tensor.raw(), tensor.elements());
   REQUIRE(tensor.bytes == dense_bytes, "it has {} bytes of data, but {} {} takes {}", tensor.bytes,

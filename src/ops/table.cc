@@ -1,22 +1,8 @@
 #include "ops/table.h"
 
-#include <iterator>
+#include "ops/operators.h"
 
-namespace darter {
-
-std::string_view Name(OpCode code) {
-#define DARTER_NAME(enumerator, name) name,
-  static constexpr const char* kNames[] = {DARTER_OPCODES(DARTER_NAME)};
-#undef DARTER_NAME
-  const auto index = static_cast<size_t>(code);
-  return index < std::size(kNames) ? kNames[index] : "";
-}
-
-namespace ops {
-
-#define DARTER_OPERATOR(name) extern const Operator name;
-#include "ops/operators.inc"
-#undef DARTER_OPERATOR
+namespace darter::ops {
 
 std::span<const Operator* const> AllOperators() {
   static constexpr const Operator* kAll[] = {
@@ -34,5 +20,4 @@ const Operator* FindOperator(OpCode code, std::string_view custom_name) {
   return nullptr;
 }
 
-}  // namespace ops
-}  // namespace darter
+}  // namespace darter::ops

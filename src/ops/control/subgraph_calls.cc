@@ -2,6 +2,7 @@
 
 #include "exec/services.h"
 #include "ops/layout/outputs.h"
+#include "ops/param_span.h"
 
 namespace darter::ops {
 namespace {
@@ -54,20 +55,20 @@ void ReleaseInputs(OpContext& node) {
 // IF, STABLEHLO_CASE and STABLEHLO_COMPOSITE run one of some subgraphs.
 
 struct Branches {
-  std::span<Subroutine*> callees;
+  ParamSpan<const int32_t> subgraphs;
   int first_argument;
 };
 
 Status PrepareBranches(OpContext& node, std::span<const int32_t> subgraphs, int first_argument) {
   REQUIRE(!subgraphs.empty(), "it needs at least one branch");
-  ASSIGN_OR_RETURN(const std::span<Subroutine*> callees,
-                   node.NewArray<Subroutine*>(subgraphs.size()));
+  ASSIGN_OR_RETURN(const std::span<int32_t> kept, node.NewArray<int32_t>(subgraphs.size()));
   bool alike = true;
   for (size_t branch = 0; branch < subgraphs.size(); ++branch) {
-    ASSIGN_OR_RETURN(callees[branch], PrepareCall(node, subgraphs[branch], first_argument));
-    alike = alike && callees[branch]->InferShapes();
+    kept[branch] = subgraphs[branch];
+    ASSIGN_OR_RETURN(Subroutine * callee, PrepareCall(node, subgraphs[branch], first_argument));
+    alike = alike && callee->InferShapes();
     for (int i = 0; alike && i < node.num_outputs(); ++i) {
-      const Shape& shape = callees[branch]->outputs()[i]->shape;
+      const Shape& shape = callee->outputs()[i]->shape;
       if (branch == 0) node.output(i).shape = shape;
       alike = node.output(i).shape == shape;
     }
@@ -75,17 +76,18 @@ Status PrepareBranches(OpContext& node, std::span<const int32_t> subgraphs, int 
   for (int i = 0; alike && i < node.num_outputs(); ++i) {
     node.services().ExpectShape(node.output(i), node.output(i).shape);
   }
-  return node.SetParams(Branches{callees, first_argument});
+  return node.SetParams(Branches{kept, first_argument});
 }
 
 Status RunBranch(OpContext& node, size_t branch) {
-  const auto& [callees, first] = node.params<Branches>();
-  const std::span<Tensor* const> parameters = callees[branch]->inputs();
+  const auto& [subgraphs, first] = node.params<Branches>();
+  ASSIGN_OR_RETURN(Subroutine * callee, node.services().FindSubroutine(subgraphs[branch]));
+  const std::span<Tensor* const> parameters = callee->inputs();
   for (int i = first; i < node.num_inputs(); ++i) {
     RETURN_IF_ERROR(node.services().Share(node.input(i), *parameters[i - first]));
   }
   ReleaseInputs(node);
-  return RunIntoOutputs(node, *callees[branch]);
+  return RunIntoOutputs(node, *callee);
 }
 
 Status PrepareIf(OpContext& node) {
@@ -107,7 +109,7 @@ Status PrepareCase(OpContext& node) {
 // An index that is out of range picks the last branch.
 Status EvalCase(OpContext& node) {
   const auto index = static_cast<uint32_t>(node.input(0).flat<int32_t>()[0]);
-  const size_t last = node.params<Branches>().callees.size() - 1;
+  const size_t last = node.params<Branches>().subgraphs.size() - 1;
   return RunBranch(node, index < last ? index : last);
 }
 
@@ -121,8 +123,8 @@ Status EvalComposite(OpContext& node) { return RunBranch(node, 0); }
 // WHILE keeps the loop's values in its outputs between calls.
 
 struct Loop {
-  Subroutine* condition;
-  Subroutine* body;
+  int32_t condition;
+  int32_t body;
 };
 
 template <typename LoopOptions>
@@ -133,21 +135,19 @@ Status PrepareWhile(OpContext& node) {
   for (int i = 0; i < node.num_inputs(); ++i) {
     RETURN_IF_ERROR(RequireType(node.output(i), node.input(i).type, "each output"));
   }
-  Loop loop{};
-  ASSIGN_OR_RETURN(loop.condition, PrepareArguments(node, options.cond_subgraph, 0));
-  REQUIRE(
-      loop.condition->outputs().size() == 1 && loop.condition->outputs()[0]->type == DType::kBool,
-      "the condition, subgraph {}, must give one bool", options.cond_subgraph);
-  loop.condition->InferShapes();
-  ASSIGN_OR_RETURN(loop.body, PrepareCall(node, options.body_subgraph, 0));
-  bool invariant = loop.body->InferShapes();
+  ASSIGN_OR_RETURN(Subroutine * condition, PrepareArguments(node, options.cond_subgraph, 0));
+  REQUIRE(condition->outputs().size() == 1 && condition->outputs()[0]->type == DType::kBool,
+          "the condition, subgraph {}, must give one bool", options.cond_subgraph);
+  condition->InferShapes();
+  ASSIGN_OR_RETURN(Subroutine * body, PrepareCall(node, options.body_subgraph, 0));
+  bool invariant = body->InferShapes();
   for (int i = 0; i < node.num_inputs(); ++i) {
-    invariant &= loop.body->outputs()[i]->shape == node.input(i).shape;
+    invariant &= body->outputs()[i]->shape == node.input(i).shape;
   }
   for (int i = 0; invariant && i < node.num_inputs(); ++i) {
     node.services().ExpectShape(node.output(i), node.input(i).shape);
   }
-  return node.SetParams(loop);
+  return node.SetParams(Loop{options.cond_subgraph, options.body_subgraph});
 }
 
 Status ShareOutputsWith(OpContext& node, Subroutine& callee) {
@@ -172,30 +172,32 @@ Result<bool> GoesOn(OpContext& node, Subroutine& condition) {
 
 Status EvalWhile(OpContext& node) {
   const auto& loop = node.params<Loop>();
+  ASSIGN_OR_RETURN(Subroutine * condition, node.services().FindSubroutine(loop.condition));
+  ASSIGN_OR_RETURN(Subroutine * body, node.services().FindSubroutine(loop.body));
   for (int i = 0; i < node.num_inputs(); ++i) {
     RETURN_IF_ERROR(node.services().Share(node.input(i), node.output(i)));
   }
   ReleaseInputs(node);
   while (true) {
-    ASSIGN_OR_RETURN(const bool goes_on, GoesOn(node, *loop.condition));
+    ASSIGN_OR_RETURN(const bool goes_on, GoesOn(node, *condition));
     if (!goes_on) return {};
-    RETURN_IF_ERROR(ShareOutputsWith(node, *loop.body));
+    RETURN_IF_ERROR(ShareOutputsWith(node, *body));
     for (int i = 0; i < node.num_outputs(); ++i) node.services().Release(node.output(i));
-    RETURN_IF_ERROR(RunIntoOutputs(node, *loop.body));
+    RETURN_IF_ERROR(RunIntoOutputs(node, *body));
   }
 }
 
 // CALL_ONCE runs a subgraph once per interpreter, however many nodes name it.
 
 struct Once {
-  Subroutine* init;
+  int32_t subgraph;
   int32_t flag;
 };
 
 Status PrepareCallOnce(OpContext& node) {
   const int32_t subgraph = node.options<CallOnceOptions>().init_subgraph;
-  Once once{};
-  ASSIGN_OR_RETURN(once.init, PrepareCall(node, subgraph, 0));
+  RETURN_IF_ERROR(PrepareCall(node, subgraph, 0).status());
+  Once once{.subgraph = subgraph, .flag = 0};
   ASSIGN_OR_RETURN(
       once.flag, node.services().ResourceId({.kind = ResourceKind::kOnceFlag, .number = subgraph}));
   return node.SetParams(once);
@@ -205,7 +207,8 @@ Status EvalCallOnce(OpContext& node) {
   const auto& once = node.params<Once>();
   ASSIGN_OR_RETURN(Tensor * done, node.services().FindResource(once.flag, ResourceKind::kOnceFlag));
   if (done->data != nullptr) return {};
-  RETURN_IF_ERROR(once.init->Run());
+  ASSIGN_OR_RETURN(Subroutine * init, node.services().FindSubroutine(once.subgraph));
+  RETURN_IF_ERROR(init->Run());
   done->shape = {0};
   return node.services().MakeWritable(*done, 0);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/operands.h"
+#include "ops/param_span.h"
 
 namespace darter::ops {
 namespace {
@@ -10,19 +11,22 @@ namespace {
 using Types = TypeList<float, double, int32_t, int64_t>;
 
 Status Prepare(OpContext& node) {
-  REQUIRE(std::ranges::is_sorted(node.options<BucketizeOptions>().boundaries),
-          "the boundaries must be in ascending order");
+  const std::span<const float> given = node.options<BucketizeOptions>().boundaries;
+  REQUIRE(std::ranges::is_sorted(given), "the boundaries must be in ascending order");
+  ASSIGN_OR_RETURN(const std::span<float> boundaries, node.NewArray<float>(given.size()));
+  std::ranges::copy(given, boundaries.begin());
+  RETURN_IF_ERROR(node.SetParams(ParamSpan<const float>(boundaries)));
   RETURN_IF_ERROR(RequireType(node.output(0), DType::kInt32, "the output"));
   return node.SetShape(0, node.input(0).shape);
 }
 
 // Integers are compared as floats, as in TensorFlow.
 Status Eval(OpContext& node) {
-  const std::span<const float> boundaries = node.options<BucketizeOptions>().boundaries;
+  const auto& boundaries = node.params<ParamSpan<const float>>();
   return Types::Visit(node.input(0).type, [&]<typename T>(T /*tag*/) {
     int32_t* bucket = node.output(0).view<int32_t>().data();
     for (const T value : node.input(0).flat<T>()) {
-      const auto above = std::upper_bound(boundaries.begin(), boundaries.end(), value);
+      const float* above = std::upper_bound(boundaries.begin(), boundaries.end(), value);
       *bucket++ = static_cast<int32_t>(above - boundaries.begin());
     }
   });

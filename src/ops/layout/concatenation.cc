@@ -34,16 +34,16 @@ Status FillRescaleTable(const Tensor& input, const Tensor& output, RescaleTable&
   return {};
 }
 
-Result<std::span<const RescaleTable*>> MakeRescaleTables(OpContext& node) {
-  std::span<const RescaleTable*> tables;
+Result<std::span<ParamSpan<const RescaleTable>>> MakeRescaleTables(OpContext& node) {
+  std::span<ParamSpan<const RescaleTable>> tables;
   for (int i = 0; i < node.num_inputs(); ++i) {
     if (!NeedsRescaling(node.input(i), node.output(0))) continue;
     if (tables.empty()) {
-      ASSIGN_OR_RETURN(tables, node.NewArray<const RescaleTable*>(node.num_inputs()));
+      ASSIGN_OR_RETURN(tables, node.NewArray<ParamSpan<const RescaleTable>>(node.num_inputs()));
     }
     ASSIGN_OR_RETURN(const std::span<RescaleTable> table, node.NewArray<RescaleTable>(1));
     RETURN_IF_ERROR(FillRescaleTable(node.input(i), node.output(0), table[0]));
-    tables[i] = table.data();
+    tables[i] = table;
   }
   return tables;
 }
@@ -120,10 +120,10 @@ Status Eval(OpContext& node) {
     Walk walk(0, column);
     walk.Add({rows, width, total_width});
     walk.Add({width, 1, 1});
-    if (params.rescale.empty() || params.rescale[i] == nullptr) {
+    if (params.rescale.empty() || params.rescale[i].empty()) {
       Copy(input, output, walk);
     } else {
-      Rescale(*params.rescale[i], input, output, walk);
+      Rescale(params.rescale[i][0], input, output, walk);
     }
     column += width;
   }

@@ -8,6 +8,7 @@
 #include "base/fixed_point.h"
 #include "darter/operator.h"
 #include "ops/activation.h"
+#include "ops/param_span.h"
 
 namespace darter::ops {
 
@@ -34,7 +35,7 @@ struct Arithmetic {
   int32_t weights_zero_point = 0;
   int32_t output_zero_point = 0;
   Bounds<int32_t> bounds{};
-  std::span<const Multiplier> multipliers{};  // One, or one per output channel.
+  ParamSpan<const Multiplier> multipliers{};  // One, or one per output channel.
 
   Multiplier multiplier(int64_t channel) const {
     return multipliers[multipliers.size() > 1 ? channel : 0];

@@ -22,7 +22,8 @@ struct Products {
   int32_t input_zero_point = 0;
   int32_t weights_zero_point = 0;
 
-  Sum operator()(int64_t input_at, int64_t weight_at) const {
+  // Inlined even when optimizing for size, as firmware does.
+  [[gnu::always_inline]] Sum operator()(ptrdiff_t input_at, ptrdiff_t weight_at) const {
     if constexpr (std::is_same_v<Input, float>) {
       return input[input_at] * static_cast<float>(weights[weight_at]);
     } else {
@@ -32,14 +33,14 @@ struct Products {
   }
 
   // To each sum, the dot product of `depth` inputs and a row of weights; rows are `stride` apart.
-  void AddDots(int64_t input_at, int64_t weight_at, int64_t stride, int64_t depth,
+  void AddDots(ptrdiff_t input_at, ptrdiff_t weight_at, ptrdiff_t stride, ptrdiff_t depth,
                std::span<Sum> sums) const {
     size_t row = 0;
     if constexpr (std::is_same_v<Sum, float>) {
       // Four rows at once hide the latency of float addition.
       for (; row + 4 <= sums.size(); row += 4, weight_at += 4 * stride) {
         float four[4] = {sums[row], sums[row + 1], sums[row + 2], sums[row + 3]};
-        for (int64_t i = 0; i < depth; ++i) {
+        for (ptrdiff_t i = 0; i < depth; ++i) {
           for (int j = 0; j < 4; ++j) four[j] += (*this)(input_at + i, weight_at + j * stride + i);
         }
         for (int j = 0; j < 4; ++j) sums[row + j] = four[j];
@@ -47,19 +48,19 @@ struct Products {
     }
     for (; row < sums.size(); ++row, weight_at += stride) {
       Sum sum = sums[row];
-      for (int64_t i = 0; i < depth; ++i) sum += (*this)(input_at + i, weight_at + i);
+      for (ptrdiff_t i = 0; i < depth; ++i) sum += (*this)(input_at + i, weight_at + i);
       sums[row] = sum;
     }
   }
 
   // To consecutive sums, one input times consecutive weights.
-  void AddScaled(int64_t input_at, int64_t weight_at, std::span<Sum> sums) const {
+  void AddScaled(ptrdiff_t input_at, ptrdiff_t weight_at, std::span<Sum> sums) const {
     const Products local = *this;
     for (Sum& sum : sums) sum += local(input_at, weight_at++);
   }
 
   // To consecutive sums, consecutive inputs times consecutive weights.
-  void AddPairs(int64_t input_at, int64_t weight_at, std::span<Sum> sums) const {
+  void AddPairs(ptrdiff_t input_at, ptrdiff_t weight_at, std::span<Sum> sums) const {
     const Products local = *this;
     for (Sum& sum : sums) sum += local(input_at++, weight_at++);
   }

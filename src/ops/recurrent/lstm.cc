@@ -162,7 +162,7 @@ Status PrepareBothWays(OpContext& node) {
 }  // namespace
 
 void RunLstm(const OpContext& node, const LstmRoutines& routines) {
-  if (node.params<LstmParams>().integer != nullptr) {
+  if (!node.params<LstmParams>().integer.empty()) {
     RunIntegerLstm(node, routines);
   } else {
     RunFloatLstm(node, routines);

@@ -14,6 +14,7 @@
 #include <span>
 
 #include "darter/operator.h"
+#include "ops/param_span.h"
 #include "ops/recurrent/routines.h"
 #include "ops/recurrent/sequence.h"
 
@@ -57,7 +58,7 @@ struct LstmParams {
   float cell_clip = 0;  // Clips apply when positive.
   float projection_clip = 0;
   bool asymmetric = false;
-  const IntegerLstmScales* integer = nullptr;  // Null for a float input.
+  ParamSpan<const IntegerLstmScales> integer{};  // One, or none for a float input.
 };
 
 // The eval of LSTM's full kernel and of both sequence forms.

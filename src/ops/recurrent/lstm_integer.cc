@@ -99,7 +99,7 @@ class IntegerLstm {
         routines_(routines),
         cell_(node.params<LstmParams>().cells[0]),
         pass_(node.params<LstmParams>().sequence.passes[0]),
-        scales_(*node.params<LstmParams>().integer),
+        scales_(node.params<LstmParams>().integer[0]),
         products_(workspace.Take<int32_t>(std::max(cell_.units, pass_.width))),
         hidden_(workspace.Take<int8_t>(cell_.units)) {
     for (std::span<int16_t>& gate : gates_) gate = workspace.Take<int16_t>(cell_.units);
@@ -277,7 +277,7 @@ class IntegerLstm {
 Status PrepareIntegerLstm(OpContext& node, LstmParams params) {
   ASSIGN_OR_RETURN(const std::span<Scales> scales, node.NewArray<Scales>(1));
   ASSIGN_OR_RETURN(scales[0], DeriveIntegerLstmScales(node, params));
-  params.integer = scales.data();
+  params.integer = scales;
   RETURN_IF_ERROR(node.SetParams(params));
   return node.RequestScratch(ScratchOf<IntegerLstm>(node, LstmRoutines(node)));
 }

@@ -5,9 +5,9 @@
 // and round where TensorFlow Lite Micro's do. Plans are plain data, with tables from the context.
 
 #include <cstdint>
-#include <span>
 
 #include "darter/operator.h"
+#include "ops/param_span.h"
 #include "ops/signal/unit_circle.h"
 
 namespace darter::ops {
@@ -26,8 +26,8 @@ class ComplexFft {
   void Run(Complex<T>* values) const;
 
  private:
-  std::span<int32_t> slots_;
-  std::span<Complex<T>> roots_;
+  ParamSpan<int32_t> slots_;
+  ParamSpan<Complex<T>> roots_;
   FftDirection direction_ = FftDirection::kForward;
 };
 
@@ -47,7 +47,7 @@ class RealFft {
  private:
   int32_t length_ = 0;
   ComplexFft<T> pairs_;  // Treats even samples as real parts, and odd ones as imaginary parts.
-  std::span<Complex<T>> twists_;
+  ParamSpan<Complex<T>> twists_;
 };
 
 }  // namespace darter::ops

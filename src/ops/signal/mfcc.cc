@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "ops/layout/outputs.h"
+#include "ops/param_span.h"
 #include "ops/signal/custom_options.h"
 
 namespace darter::ops {
@@ -21,8 +22,8 @@ struct BinShare {
 struct MfccParams {
   int32_t filters;
   int32_t first_bin;
-  std::span<BinShare> shares;
-  std::span<double> cosines;  // [coefficient, filter]
+  ParamSpan<BinShare> shares;
+  ParamSpan<double> cosines;  // [coefficient, filter]
 };
 
 double Mels(double hertz) { return 1127 * std::log1p(hertz / 700); }

@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "ops/layout/outputs.h"
+#include "ops/param_span.h"
 #include "ops/signal/custom_options.h"
 #include "ops/signal/fft.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 struct SpectrogramParams {
   RealFft<double> fft;
-  std::span<double> window;
+  ParamSpan<double> window;
   int32_t stride;
   bool squared;
 };

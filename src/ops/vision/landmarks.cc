@@ -6,13 +6,14 @@
 #include <cmath>
 
 #include "base/flex.h"
+#include "ops/param_span.h"
 #include "ops/vision/affine.h"
 
 namespace darter::ops {
 namespace {
 
 struct Crop {
-  std::span<const int32_t> enclosed;
+  ParamSpan<const int32_t> enclosed;
   // The crop is turned so that the line between these two landmarks has the angle `target`.
   int32_t left;
   int32_t right;
