@@ -39,6 +39,8 @@ target_include_directories(darter_internal SYSTEM PUBLIC
   $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(darter_internal PUBLIC Threads::Threads fmt::fmt-header-only ${CMAKE_DL_LIBS})
 darter_add_layers(base ops format plan exec graph stage flex runtime abi delegates)
+file(GLOB micro_sources CONFIGURE_DEPENDS src/micro/*.cc src/micro/load/*.cc)
+target_sources(darter_internal PRIVATE ${micro_sources})
 include(cmake/cpu.cmake)
 
 add_library(darter SHARED cmake/exports.map)

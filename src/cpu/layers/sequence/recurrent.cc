@@ -215,13 +215,13 @@ Status AddGate(const ops::LstmParams& params, int direction, int name, Recurrent
   const ops::LstmGate& gate = params.cells[direction].gates[name];
   RETURN_IF_ERROR(step.AddMatrix(gate.aux_weights));
   RETURN_IF_ERROR(step.AddMatrix(gate.recurrent_weights));
-  if (params.integer == nullptr) {
+  if (params.integer.empty()) {
     return step.AddRealInputs(gate.weights, params.sequence.passes[direction].input,
                               params.asymmetric);
   }
-  if (params.integer->narrow) return step.AddMatrix(gate.weights);
+  if (params.integer[0].narrow) return step.AddMatrix(gate.weights);
   return step.AddIntegerInputs(gate.weights, gate.early_bias(),
-                               params.integer->gates[name].input.from_product);
+                               params.integer[0].gates[name].input.from_product);
 }
 
 Result<bool> LowerLstm(const ops::LstmParams& params, RecurrentStep step) {

@@ -1,0 +1,44 @@
+#include "micro/load/draft.h"
+
+#include <algorithm>
+
+#include "format/schema.h"
+
+namespace darter::micro {
+
+std::span<const std::byte> Draft::Aligned(std::span<const std::byte> bytes, size_t alignment) {
+  if (bytes.empty()) return {};
+  ++arrays_read;
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % alignment == 0) return bytes;
+  const Result<Place> copy = KeepCopy(bytes, alignment);
+  if (!copy.ok()) return {};
+  return {workspace.start() + copy->offset(), bytes.size()};
+}
+
+Place Draft::PlaceOf(const void* data) const {
+  if (data == nullptr) return {};
+  const auto from = [data](const void* base) {
+    return reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(base);
+  };
+  return from(plan.model) < model_bytes_ ? Place(Space::kModel, from(plan.model))
+                                         : Place(Space::kTables, from(plan.tables));
+}
+
+Result<Place> Draft::KeepCopy(std::span<const std::byte> bytes, size_t alignment) {
+  ASSIGN_OR_RETURN(void* copy, workspace.Keep(bytes.size(), alignment));
+  std::ranges::copy(bytes, static_cast<std::byte*>(copy));
+  return PlaceOf(copy);
+}
+
+Result<Place> Draft::NewState(uint64_t bytes) {
+  const uint32_t offset = header().state_bytes;
+  if (bytes > kMaxBytes - offset) return Unsupported("it has over {} bytes of state", kMaxBytes);
+  header().state_bytes += static_cast<uint32_t>(AlignUp(bytes));
+  return Place(Space::kState, offset);
+}
+
+FlatTables Draft::NodeTables(int32_t subgraph) const {
+  return subgraph_tables[subgraph].Tables(schema::subgraph::kNodes);
+}
+
+}  // namespace darter::micro
