@@ -90,8 +90,17 @@ struct InspectOptions {
   bool json = false;
 };
 
+struct EmbedOptions {
+  std::string model;
+  std::string target = "host";
+  std::string folder;
+  std::string name = "model";
+  bool json = false;
+};
+
 Status Run(const RunOptions& options);
 Status Bench(const BenchOptions& options);
 Status Inspect(const InspectOptions& options);
+Status Embed(const EmbedOptions& options);
 
 }  // namespace darter::cli

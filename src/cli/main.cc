@@ -235,6 +235,23 @@ CLI::App* AddInspect(CLI::App& app, InspectOptions& options) {
   return command;
 }
 
+CLI::App* AddEmbed(CLI::App& app, EmbedOptions& options) {
+  CLI::App* command = app.add_subcommand("embed", "Write a model as C++ constants for firmware");
+  command->add_option("model", options.model, "A .tflite file")->required()->type_name("FILE");
+  command->add_option("--target", options.target, "The processor (host)")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"cortex-m4", "cortex-m55", "riscv32", "host"}));
+  command->add_option("-o,--output", options.folder, "Write NAME.h and NAME.cc here")
+      ->type_name("FOLDER");
+  command->add_option("--name", options.name, "Names the files and their namespace (model)")
+      ->type_name("NAME");
+  command->add_flag("--json", options.json, "Print JSON");
+  command->footer(R"(Examples:
+  darter embed mobilenet.tflite --target cortex-m4 -o firmware/ --name mobilenet
+  darter embed mobilenet.tflite --json)");
+  return command;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Darter runs .tflite models.", "darter");
   app.set_version_flag("--version", "darter " DARTER_VERSION);
@@ -249,9 +266,11 @@ int Main(int argc, char** argv) {
   RunOptions run;
   InspectOptions inspect;
   BenchOptions bench;
+  EmbedOptions embed;
   AddRun(app, run)->callback([&] { status = Run(run); });
   AddInspect(app, inspect)->callback([&] { status = Inspect(inspect); });
   AddBench(app, bench)->callback([&] { status = Bench(bench); });
+  AddEmbed(app, embed)->callback([&] { status = Embed(embed); });
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

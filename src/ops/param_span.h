@@ -13,6 +13,7 @@ template <typename T>
 class ParamSpan {
  public:
   ParamSpan() = default;
+  ParamSpan(T* data, size_t size) : data_(data), size_(size) {}
   ParamSpan(std::span<std::remove_const_t<T>> values)
       : data_(values.data()), size_(values.size()) {}
   operator std::span<const T>() const { return {data_, size_}; }

@@ -7,7 +7,7 @@ from PIL import Image
 
 from .models import Port, echo
 
-COMMANDS = ["run", "bench", "inspect"]
+COMMANDS = ["run", "bench", "inspect", "embed"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -119,7 +119,8 @@ class PrepareServices final : public StaticServices {
             "there is no subgraph {}", index);
     const SubgraphRecord& subgraph = Frame(draft_.plan, index).subgraph();
     const size_t ports = subgraph.inputs.size + subgraph.outputs.size;
-    if ((ports_ += ports) > UINT8_MAX) {
+    ports_ += ports;
+    if (ports_ > UINT8_MAX) {
       return Unsupported("its subgraphs have over {} inputs and outputs", UINT8_MAX);
     }
     ASSIGN_OR_RETURN(void* tensors, draft_.workspace.Borrow(TensorStack::BytesFor(ports)));
@@ -180,8 +181,9 @@ class NodePreparer {
     ASSIGN_OR_RETURN(const Options options, ReadOptions(draft_, table));
     RETURN_IF_ERROR(draft_.workspace.status());
     // Options that point into the model are for prepare alone.
-    const bool keep_options =
-        draft_.arrays_read == arrays_before && !op_.traits.contains(OpTrait::kSideEffects);
+    const bool keep_options = draft_.arrays_read == arrays_before &&
+                              op_.code != OpCode::kVarHandle &&
+                              op_.code != OpCode::kStablehloComposite;
     MendOldForms();
     RETURN_IF_ERROR(CheckInputs());
 
@@ -233,6 +235,10 @@ class NodePreparer {
       const Place data = frame_.tensors()[index].data;
       if (op_.value_inputs.contains(i) && !data.is_constant()) {
         return Unsupported("its shape depends on the values of input {}, which is no constant", i);
+      }
+      if (op_.code == OpCode::kLstm && data.space() == Space::kState &&
+          !op_.variable_inputs.contains(i)) {
+        return Unsupported("the basic kernel cannot keep its state in variables");
       }
       REQUIRE(!op_.variable_inputs.contains(i) || data.space() == Space::kState,
               "input {} must be a variable", i);

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "darter/micro.h"
+
+namespace darter::cli {
+
+// A plan that holds no address of this process.
+struct PortablePlan {
+  struct Word {
+    uint64_t value = 0;
+    bool is_pointer = false;  // To the word of index `value`.
+  };
+
+  std::vector<Word> tables;
+  size_t arena_bytes = 0;
+  size_t loading_arena_bytes = 0;  // For a program that loads the file itself, on this processor.
+};
+
+Result<PortablePlan> MakePortablePlan(std::span<const std::byte> model, micro::Operators operators);
+
+}  // namespace darter::cli

@@ -1,0 +1,71 @@
+import subprocess
+
+import numpy as np
+import pytest
+
+from conformance.trial import Trial
+from conformance.writer import to_tflite
+
+PROGRAM = """
+#include <cstdio>
+#include "shapes.h"
+alignas(8) std::byte arena[shapes::kArenaBytes];
+int main() {
+  darter::micro::Interpreter model;
+  const darter::Status small = model.Load(shapes::kPlan, std::span(arena, sizeof(arena) - 1));
+  std::fputs(small.message().data(), stderr);
+  if (!model.Load(shapes::kPlan, arena).ok()) return 1;
+  if (std::fread(model.input(0).data, model.input(0).bytes, 1, stdin) != 1) return 2;
+  if (!model.Invoke().ok()) return 3;
+  std::fwrite(model.output(0).data, model.output(0).bytes, 1, stdout);
+}
+"""
+
+
+def test_the_host_runs_what_it_writes(darter, demo, build, pytestconfig):
+    model = demo / "shapes.tflite"
+    report = darter.json("embed", model, "--target", "host", "-o", "out", "--name", "shapes")
+    assert report["saved"] == ["out/shapes.h", "out/shapes.cc"]
+    (darter.folder / "out/main.cc").write_text(PROGRAM)
+    folders = [f"-I{pytestconfig.rootpath / name}" for name in ("include", "src")]
+    [library] = [*build.glob("libdarter_internal.a"), *build.glob("lib*/libdarter.a")]
+    sources = ["out/main.cc", "out/shapes.cc", library]
+    subprocess.run(["clang++", "-std=c++20", *folders, *sources, "-o", "program"], check=True)
+
+    [port] = darter.json("inspect", model)["inputs"]
+    values = np.random.default_rng(0).integers(0, 100, np.abs(port["shape"])).astype(port["type"])
+    np.save("input.npy", values)
+    [wanted] = darter.outputs(model.read_bytes(), "input.npy", "--reference")
+    done = subprocess.run(["./program"], input=values.tobytes(), capture_output=True, check=True)
+    assert done.stdout == wanted.tobytes()
+    size = report["arena_bytes"]
+    assert done.stderr.decode() == f"the arena has {size - 1} bytes, but the model needs {size}"
+
+
+def model_of(build):
+    g = Trial("embed")
+    build(g)
+    g.finish()
+    return to_tflite(g)
+
+
+def test_names_every_operator_that_is_missing(darter):
+    def build(g):
+        g.op("WHERE", [g.input("bool", [4])], g.result("int64"))
+        g.op("RANDOM_UNIFORM", [g.const("int32", data=[4])], g.result("float32"))
+
+    error = darter.error("embed", darter.model(model_of(build)), "--target", "riscv32")
+    assert error.endswith("microcontrollers lack RANDOM_UNIFORM, WHERE")
+
+
+def test_names_the_node_whose_shape_is_not_fixed(darter):
+    def build(g):
+        g.op("RESHAPE", [g.input("float32", [4]), g.input("int32", [2])], g.result("float32"))
+
+    error = darter.error("embed", darter.model(model_of(build)))
+    assert "node 0 (RESHAPE): its shape depends on the values of input 1" in error
+
+
+@pytest.mark.parametrize("name", ["../x", "a;b", "1x", ""])
+def test_the_name_must_be_an_identifier(darter, demo, name):
+    assert "--name must be" in darter.error("embed", demo / "shapes.tflite", "--name", name)

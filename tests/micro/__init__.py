@@ -1,0 +1,1 @@
+"""The microcontroller runtime, on an emulated Cortex-M4."""

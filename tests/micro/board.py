@@ -1,0 +1,89 @@
+"""Embeds models, builds examples/firmware around them, and runs it under QEMU."""
+
+import json
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+SOURCE = Path(__file__).parents[2] / "examples/firmware"
+QEMU = shlex.split("qemu-system-arm -M mps2-an386 -nographic -semihosting -icount shift=0 -kernel")
+TOOLS = ("arm-none-eabi-g++", QEMU[0])
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=1200,
+    )
+    assert done.returncode == 0, done.stdout[-3000:]
+    return done.stdout
+
+
+@dataclass
+class Job:
+    """A model, and per invoke its inputs and the outputs that the desktop gives."""
+
+    feeds: list
+    wanted: list
+
+
+class Board:
+    """The models in one folder. All boards share a build folder, for the library's sake."""
+
+    def __init__(self, darter, build, folder):
+        self.darter, self.build, self.folder = darter, build, folder
+        self.jobs = {}
+
+    def embed(self, name, model):
+        """The command's report, or its error."""
+        words = [self.darter, "embed", model, "--target=cortex-m4", "--json", "--name", name]
+        done = subprocess.run([*words, "-o", self.folder], capture_output=True, text=True)
+        assert done.returncode in (0, 1), done.stderr
+        return done.stderr if done.returncode else json.loads(done.stdout)
+
+    def feed(self, name, job):
+        values = b"".join(each.tobytes() for inputs in job.feeds for each in inputs)
+        (self.folder / f"{name}.in").write_bytes(bytes([len(job.feeds)]) + values)
+        self.jobs[name] = job
+
+    def image(self, target):
+        options = ["--toolchain", SOURCE / "cortex-m4.cmake", f"-DMODELS={self.folder}"]
+        run("cmake", "-S", SOURCE, "-B", self.build, "-G", "Ninja", *options)
+        run("cmake", "--build", self.build, "--target", target)
+        return self.build / target
+
+    def measure(self, target="measure"):
+        """Per model, the figures that the firmware prints."""
+        printed = run(*QEMU, self.image(target), cwd=self.folder)
+        return {
+            name: {key: int(value) for key, value in map(str.split, figures.split(", "))}
+            for name, figures in re.findall(r"^(\w+): (.*)$", printed, re.M)
+        }
+
+    def outputs(self, name):
+        """Per invoke, those of the last measure."""
+        with (self.folder / f"{name}.out").open("rb") as file:
+            runs = [
+                [np.frombuffer(file.read(y.nbytes), y.dtype).reshape(y.shape) for y in outputs]
+                for outputs in self.jobs[name].wanted
+            ]
+            assert not file.read(), f"{name} gave too many bytes"
+        return runs
+
+
+def code_bytes(image):
+    """Per object file, the bytes of code that the linker kept."""
+    text = image.with_suffix(".map").read_text().partition("Linker script and memory map")[2]
+    sizes = {}
+    for size, origin in re.findall(r"^ \.text\S*\s+0x\w+\s+0x(\w+) (\S+)$", text, re.M):
+        sizes[origin] = sizes.get(origin, 0) + int(size, 16)
+    return sizes
