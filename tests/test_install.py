@@ -35,6 +35,14 @@ def test_the_command_runs(prefix):
     assert output_of(prefix / "bin/darter", "run", *words, "--top=1").endswith(" triangle\n")
 
 
+def test_the_command_loads_the_plugin(prefix):
+    (plugin,) = prefix.glob("lib*/libdarter_delegate.so")
+    report = output_of(
+        prefix / "bin/darter", "inspect", DEMO / "shapes.tflite", "--delegate", plugin
+    )
+    assert report.endswith(f" {plugin.name}\n")
+
+
 def test_a_cmake_project_links_either_library(prefix, tmp_path):
     output_of("cmake", ROOT / "examples/cpp", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of("cmake", "--build", tmp_path)

@@ -1,7 +1,8 @@
 """Delegate plugins, and how an interpreter shares a model with them."""
 
 import dataclasses
-import importlib.util
+import functools
+import importlib.machinery
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -43,9 +44,10 @@ class Delegation:
         )
 
 
+@functools.cache
 def _tensorflow_folder() -> str:
     """Where this Python's TensorFlow is, without importing it."""
-    spec = importlib.util.find_spec("tensorflow")
+    spec = importlib.machinery.PathFinder.find_spec("tensorflow")
     return os.path.dirname(spec.origin) if spec and spec.origin else ""
 
 

@@ -127,6 +127,14 @@ TEST_P(Partitioning, OffersAStaticDelegateOnlyKnownShapes) {
   EXPECT_EQ(Run(interpreter.main(), {Vector({1, 2}), Vector({2})}), Arrays{Vector({4, 8, 4, 8})});
 }
 
+TEST_P(Partitioning, OffersAStaticDelegateNoMalformedNode) {
+  const int32_t x = main_.In({2});
+  main_.AddNode(OpCode::kAdd, {x, x}, {});
+  main_.Apply(OpCode::kAdd, {x});
+  main_.Add(x, main_.In({3}));
+  EXPECT_EQ(PlanOf(Delegated()), "0 1 2");
+}
+
 TEST_P(Partitioning, ReachesIntoLoops) {
   const Ids results = While(main_, {main_.In(), main_.In({2})}, 3, [](Net& net, const Ids& values) {
     return Ids{net.Plus(values[0], 1), net.Add(values[1], values[1])};

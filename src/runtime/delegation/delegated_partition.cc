@@ -103,7 +103,7 @@ Status DelegatedPartition::PrepareKernel(OpContext& node) {
 
 Status DelegatedPartition::Prepare(OpContext& node) {
   if (!has_kernel() || (delegate_.has_static_shapes() && !HasShapes(node))) return {};
-  const Status status = PrepareKernel(node);
+  Status status = PrepareKernel(node);
   if (status.ok() || !SurvivesFailure(status)) return status;
   delegation_.HandBack(*this, status);
   return {};

@@ -54,6 +54,7 @@ class KnownShapes::Pass {
     } else if (AreKnown(inputs)) {
       outputs = Prepare(node, op);
     }
+    is_static &= outputs.size() == node.outputs.size() && !outputs.empty();
     outputs.resize(node.outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) shapes_.tensors[node.outputs[i]] = outputs[i];
     shapes_.is_static.push_back(is_static && AreKnown(inputs) && AreKnown(outputs));
