@@ -216,12 +216,24 @@ def test_memory_is_in_proportion_to_the_tensors(build):
 
 def test_resizing_packs_no_further_copy_of_the_weights():
     g = models.Builder(0)
-    g.op("FULLY_CONNECTED", [g.input("float32", [1, 2048]), g.weights("float32", [2048, 2048])])
+    # One row would read the weights from the file, and leave the first packing for later.
+    g.op("FULLY_CONNECTED", [g.input("float32", [16, 2048]), g.weights("float32", [2048, 2048])])
     interpreter = allocated(models.finish(g))
     before = resident_bytes()
-    for rows in range(2, 12):
+    for rows in range(1, 12):
         invoke(interpreter, [np.ones([rows, 2048], np.float32)])
     assert resident_bytes() - before < 2048 * 2048 * 4
+
+
+def test_resizing_an_image_keeps_the_packing_of_a_convolution():
+    g = models.Builder(0)
+    operands = [g.input("float32", [1, 1, 1, 384]), g.weights("float32", [384, 3, 3, 384]), None]
+    g.op("CONV_2D", operands, g.result("float32"), stride_w=1, stride_h=1)
+    interpreter = allocated(models.finish(g))
+    invoke(interpreter, [np.ones([1, 3, 3, 384], np.float32)])
+    before = resident_bytes()
+    invoke(interpreter, [np.ones([1, 20, 20, 384], np.float32)])  # Fresh, it would take Winograd.
+    assert resident_bytes() - before < 384 * 9 * 384 * 4
 
 
 FORK = """

@@ -205,6 +205,18 @@ const Transforms* Cheapest(const Convolution& convolution, Isa isa) {
   return best;
 }
 
+// The choice for the first size of image stays, so that a resize packs nothing again.
+Result<const Transforms*> FirstChoice(Lowering& lowering, const Convolution& convolution) {
+  const WeightCache::Key key = {convolution.filter.constant->constant_id, 'W',
+                                static_cast<int64_t>(lowering.isa()), lowering.stage().subgraph,
+                                convolution.model_nodes.front()};
+  ASSIGN_OR_RETURN(const WeightCache::Shared choice,
+                   lowering.target().weights->Get(key, sizeof(void*), [&](PackedWeights& memory) {
+                     new (memory.data) const Transforms*(Cheapest(convolution, lowering.isa()));
+                   }));
+  return *reinterpret_cast<const Transforms* const*>(choice->data);
+}
+
 std::vector<WeightSums> SumWeights(const Convolution& convolution) {
   const Filter& filter = convolution.filter;
   std::vector<WeightSums> sums(convolution.integer() ? convolution.output.channels : 0);
@@ -219,8 +231,8 @@ std::vector<WeightSums> SumWeights(const Convolution& convolution) {
 
 Result<bool> EmitWinograd(Lowering& lowering, Convolution convolution) {
   const GemmKernels& gemm = GemmKernelsAt(lowering.isa());
-  const Transforms* transforms =
-      Suits(convolution, gemm.byte_form) ? Cheapest(convolution, lowering.isa()) : nullptr;
+  if (!Suits(convolution, gemm.byte_form)) return false;
+  ASSIGN_OR_RETURN(const Transforms* const transforms, FirstChoice(lowering, convolution));
   if (transforms == nullptr) return false;
 
   const Image& in = convolution.input;
