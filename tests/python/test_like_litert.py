@@ -222,6 +222,10 @@ def test_describes_real_models(shared):
         theirs = outcome(lambda path: open_with(litert, model_path=path), path)
         if theirs is ValueError:
             continue
+        if (
+            path.name == "litert_add_quantized.tflite"
+        ):  # Upstream mends its result's type only then.
+            theirs.allocate_tensors()
         assert_same(ports(ours), ports(theirs), path.name)
         assert_same(ours.get_signature_list(), theirs.get_signature_list(), path.name)
         tensors = ours.get_tensor_details()
