@@ -58,13 +58,15 @@ bench: configure
 	cmake --build $(BUILD) --target darter_python
 	PYTHONPATH=$(BUILD)/python python bench/compare.py $(MODELS)
 
-lint: configure
+# The kernels are the same source at every level, so clang-tidy reads them at one.
+lint:
 	@$(BOOTSTRAP) build test lint
+	@cmake --preset dev --log-level=WARNING
 	@clang-format --dry-run --Werror $(SOURCES)
 	ruff format --check
 	ruff check
 	mypy
-	run-clang-tidy -quiet -p $(BUILD) '^$(CURDIR)/(src|tests|examples)/'
+	run-clang-tidy -quiet -p build/dev '^$(CURDIR)/(src|tests|examples)/'
 
 format:
 	@$(BOOTSTRAP) build lint
