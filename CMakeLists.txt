@@ -56,6 +56,7 @@ add_library(darter::darter ALIAS darter)
 
 add_subdirectory(src/c_api)
 add_subdirectory(src/plugin)
+include(cmake/tools.cmake)
 
 if(DARTER_BUILD_CLI)
   add_subdirectory(src/cli)

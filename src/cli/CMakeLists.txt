@@ -9,5 +9,5 @@ add_executable(darter_cli ${sources})
 set_target_properties(darter_cli PROPERTIES
   OUTPUT_NAME darter RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_link_libraries(darter_cli PRIVATE
-  darter_internal CLI11::CLI11 JPEG::JPEG miniz::miniz nlohmann_json::nlohmann_json PNG::PNG)
+  darter_tools CLI11::CLI11 JPEG::JPEG miniz::miniz nlohmann_json::nlohmann_json PNG::PNG)
 set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS DARTER_VERSION="${PROJECT_VERSION}")

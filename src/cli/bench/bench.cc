@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "base/check.h"
-#include "cli/array.h"
 #include "cli/bench/inputs.h"
 #include "cli/bench/profile.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/files/file.h"
 #include "cli/session.h"
+#include "toolkit/array.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "base/check.h"
-#include "cli/array.h"
-#include "cli/files/file.h"
-#include "cli/text.h"
 #include "darter/packed_views.h"
+#include "toolkit/array.h"
+#include "toolkit/file.h"
+#include "toolkit/text.h"
 
 namespace darter::cli {
 namespace {

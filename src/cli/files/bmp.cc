@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "base/check.h"
-#include "cli/files/file.h"
 #include "cli/files/image.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/check.h"
-#include "cli/files/file.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {

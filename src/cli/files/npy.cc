@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "base/check.h"
-#include "cli/files/file.h"
-#include "cli/text.h"
 #include "darter/packed_views.h"
+#include "toolkit/file.h"
+#include "toolkit/text.h"
 
 namespace darter::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "cli/array.h"
+#include "toolkit/array.h"
 
 namespace darter::cli {
 

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "base/check.h"
-#include "cli/files/file.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {

@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "cli/array.h"
 #include "cli/files/image.h"
 #include "cli/run/labels.h"
 #include "darter/graph.h"
+#include "toolkit/array.h"
 
 namespace darter::cli {
 

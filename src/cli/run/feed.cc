@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/check.h"
-#include "cli/files/file.h"
 #include "cli/files/npy.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {

@@ -6,12 +6,12 @@
 #include <optional>
 #include <string>
 
-#include "cli/array.h"
 #include "cli/commands.h"
 #include "cli/files/image.h"
 #include "cli/files/wav.h"
 #include "cli/metadata.h"
 #include "cli/session.h"
+#include "toolkit/array.h"
 
 namespace darter::cli {
 

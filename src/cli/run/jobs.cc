@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "base/check.h"
-#include "cli/files/file.h"
 #include "cli/files/npy.h"
 #include "cli/files/zip.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {

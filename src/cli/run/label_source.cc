@@ -4,8 +4,8 @@
 
 #include "base/check.h"
 #include "cli/console.h"
-#include "cli/files/file.h"
 #include "cli/files/zip.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/check.h"
-#include "cli/text.h"
+#include "toolkit/text.h"
 
 namespace darter::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "cli/array.h"
 #include "cli/files/image.h"
 #include "cli/run/drawing.h"
+#include "toolkit/array.h"
 
 namespace darter::cli {
 

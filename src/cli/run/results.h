@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "cli/array.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/run/feed.h"
 #include "cli/run/label_source.h"
 #include "cli/session.h"
+#include "toolkit/array.h"
 
 namespace darter::cli {
 

@@ -10,9 +10,9 @@
 #include "base/check.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/files/file.h"
 #include "cli/run/jobs.h"
 #include "cli/run/results.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "darter/status.h"
 
-namespace darter::cli {
+namespace darter::inline toolkit {
 
 Result<std::string> ReadFile(const std::string& path);
 Status WriteFile(const std::string& path, std::string_view bytes);
@@ -28,4 +28,4 @@ Result<T> About(std::string_view subject, Result<T> result) {
 uint32_t FieldAt(std::string_view bytes, size_t offset, size_t size,
                  std::endian order = std::endian::little);
 
-}  // namespace darter::cli
+}  // namespace darter::inline toolkit

@@ -1,4 +1,4 @@
-#include "cli/files/file.h"
+#include "toolkit/file.h"
 
 #include <array>
 #include <cctype>
@@ -10,7 +10,7 @@
 
 #include "base/check.h"
 
-namespace darter::cli {
+namespace darter::inline toolkit {
 namespace {
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
@@ -61,4 +61,4 @@ uint32_t FieldAt(std::string_view bytes, size_t offset, size_t size, std::endian
   return value;
 }
 
-}  // namespace darter::cli
+}  // namespace darter::inline toolkit

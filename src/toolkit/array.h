@@ -9,7 +9,7 @@
 #include "darter/status.h"
 #include "darter/tensor.h"
 
-namespace darter::cli {
+namespace darter::inline toolkit {
 
 // A tensor that owns its elements.
 struct Array {
@@ -44,4 +44,4 @@ Result<Shape> ParseShape(std::string_view text);
 // "uint8 [1, 224, 224, 3]"
 std::string Describe(DType type, const Shape& shape);
 
-}  // namespace darter::cli
+}  // namespace darter::inline toolkit

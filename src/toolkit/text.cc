@@ -1,8 +1,8 @@
-#include "cli/text.h"
+#include "toolkit/text.h"
 
 #include <algorithm>
 
-namespace darter::cli {
+namespace darter::inline toolkit {
 
 std::string_view Trimmed(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
@@ -20,4 +20,4 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
   return pieces;
 }
 
-}  // namespace darter::cli
+}  // namespace darter::inline toolkit

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace darter::cli {
+namespace darter::inline toolkit {
 
 std::string_view Trimmed(std::string_view text);
 
@@ -21,4 +21,4 @@ std::optional<T> ParseInteger(std::string_view text) {
   return value;
 }
 
-}  // namespace darter::cli
+}  // namespace darter::inline toolkit

@@ -1,4 +1,4 @@
-#include "cli/array.h"
+#include "toolkit/array.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,9 +9,9 @@
 #include <type_traits>
 
 #include "base/check.h"
-#include "cli/text.h"
+#include "toolkit/text.h"
 
-namespace darter::cli {
+namespace darter::inline toolkit {
 namespace {
 
 // Calls `visit` with a value of the type's C++ counterpart, if it has one.
@@ -131,4 +131,4 @@ std::string Describe(DType type, const Shape& shape) {
   return fmt::format("{} {}", Name(type), shape.span());
 }
 
-}  // namespace darter::cli
+}  // namespace darter::inline toolkit
