@@ -1,4 +1,5 @@
-# Defines darter::darter, the shared library, darter::static and darter::tensorflowlite_c.
+# Defines darter::darter, the shared library, darter::static, darter::diff and
+# darter::tensorflowlite_c.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(FILES $<TARGET_FILE:darter_internal> TYPE LIB RENAME libdarter.a COMPONENT native)
-install(TARGETS darter tensorflowlite_c EXPORT darterTargets COMPONENT native
+install(TARGETS darter darter_diff tensorflowlite_c EXPORT darterTargets COMPONENT native
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS darter_delegate LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT native)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT native)

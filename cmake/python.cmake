@@ -9,7 +9,7 @@ set(package_dir ${PROJECT_BINARY_DIR}/python/darter)
 
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/python/*.cc)
 nanobind_add_module(darter_python NB_DOMAIN darter NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
-target_link_libraries(darter_python PRIVATE darter_internal)
+target_link_libraries(darter_python PRIVATE darter_tools)
 target_compile_definitions(darter_python PRIVATE DARTER_VERSION="${PROJECT_VERSION}")
 set_target_properties(darter_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package_dir})

@@ -15,6 +15,7 @@ else()
   find_package(GTest REQUIRED)
 endif()
 
+list(FILTER sources EXCLUDE REGEX /diff/faulty_plugin.cc$)
 add_executable(darter_tests ${sources})
 target_include_directories(darter_tests PRIVATE .)
 target_link_libraries(darter_tests PRIVATE GTest::gtest_main darter_c_objects darter_internal)
@@ -22,9 +23,15 @@ target_link_libraries(darter_tests PRIVATE GTest::gtest_main darter_c_objects da
 target_compile_options(darter_tests PRIVATE -O0)
 add_test(NAME darter_tests COMMAND darter_tests)
 
-# Built here too, so that the compiler's warnings and clang-tidy see it.
+add_library(faulty_plugin MODULE diff/faulty_plugin.cc)
+target_link_libraries(faulty_plugin PRIVATE darter_tools)
+target_link_options(faulty_plugin PRIVATE LINKER:--exclude-libs,ALL)
+
+# Built here too, so that the compiler's warnings and clang-tidy see them.
 add_executable(darter_example ../examples/cpp/classify.cc)
 target_link_libraries(darter_example PRIVATE darter::darter)
+add_executable(darter_diff_example ../examples/cpp/compare.cc)
+target_link_libraries(darter_diff_example PRIVATE darter::diff)
 
 add_executable(darter_pipe arm/pipe.cc)
 target_link_libraries(darter_pipe PRIVATE darter_internal)

@@ -43,12 +43,14 @@ def test_the_command_loads_the_plugin(prefix):
     assert report.endswith(f" {plugin.name}\n")
 
 
-def test_a_cmake_project_links_either_library(prefix, tmp_path):
+def test_a_cmake_project_links_each_library(prefix, tmp_path):
     output_of("cmake", ROOT / "examples/cpp", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of("cmake", "--build", tmp_path)
     square = (DEMO / "labels.txt").read_text().split().index("square")
     for program in "classify", "classify_static":
         assert output_of(tmp_path / program, DEMO / "shapes.tflite") == f"class {square}\n"
+    verdict = output_of(tmp_path / "compare", DEMO / "shapes.tflite", "reference", "cpu")
+    assert verdict == "cpu agrees with reference.\n"
 
 
 def test_the_shared_library_exports_only_its_api(prefix):

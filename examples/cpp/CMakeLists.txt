@@ -9,3 +9,6 @@ target_link_libraries(classify PRIVATE darter::darter)
 
 add_executable(classify_static classify.cc)
 target_link_libraries(classify_static PRIVATE darter::static)
+
+add_executable(compare compare.cc)
+target_link_libraries(compare PRIVATE darter::diff)

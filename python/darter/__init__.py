@@ -4,6 +4,7 @@ from pathlib import Path
 
 from darter import _native
 from darter._native import __version__, available_isas, supported_operators
+from darter.comparison import DiffReport, diff
 from darter.delegates import Delegate, Delegation, delegate_path, load_delegate
 from darter.interpreter import (
     Interpreter,
@@ -16,6 +17,7 @@ from darter.model import Model, load
 __all__ = [
     "Delegate",
     "Delegation",
+    "DiffReport",
     "Interpreter",
     "InterpreterWithCustomOps",
     "Model",
@@ -24,6 +26,7 @@ __all__ = [
     "__version__",
     "available_isas",
     "delegate_path",
+    "diff",
     "library_path",
     "load",
     "load_delegate",

@@ -8,6 +8,7 @@ __version__: str
 def available_isas() -> list[str]:
     """The instruction-set levels that this build has and this CPU runs, slowest first."""
 
+def diff(options: dict[str, Any], /) -> tuple[str, str]: ...
 def supported_operators() -> dict[str, dict[str, Any]]:
     """Per operator name: `custom`, and the `types` of input `typed_input` (None: the output)."""
 

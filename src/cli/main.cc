@@ -2,18 +2,22 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <functional>
 #include <limits>
 #include <map>
 #include <string>
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/diff/commands.h"
 
 namespace darter::cli {
 namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
+constexpr int kDisagreed = 1;
+constexpr int kNotCompared = 2;
 
 CLI::Validator Positive(int most = std::numeric_limits<int>::max()) {
   return CLI::Range(1, most).description("");
@@ -252,6 +256,123 @@ CLI::App* AddEmbed(CLI::App& app, EmbedOptions& options) {
   return command;
 }
 
+void AddComparisonFlags(CLI::App& command, diff::Tolerance& tolerance, diff::SideOptions& sides) {
+  command.option_defaults()->group("Tolerance");
+  const CLI::Validator limit = CLI::Validator(CLI::NonNegativeNumber).description("");
+  command.add_option("--atol", tolerance.absolute, "The absolute difference allowed")->check(limit);
+  command.add_option("--rtol", tolerance.relative, "The relative difference allowed")->check(limit);
+  command.add_option("--steps", tolerance.steps, "The quantization steps allowed")->check(limit);
+  command.option_defaults()->group("Sides");
+  command.add_option("--threads", sides.threads, "Threads to use (1)")->check(Positive());
+  command
+      .add_option("--timeout", sides.timeout_seconds, "Seconds allowed for a load or a run (120)")
+      ->check(limit);
+  command.add_option("--python", sides.python, "A Python with LiteRT or TensorFlow (python3)")
+      ->type_name("FILE");
+  command.add_option("--delegate-option", sides.delegate_options, "An option for a plugin")
+      ->allow_extra_args(false)
+      ->option_text("KEY VALUE");
+}
+
+// Any of them puts the command in tflite_diff's mode.
+void AddTfliteDiffFlags(CLI::App& command, DiffOptions& options) {
+  command.option_defaults()->group("tflite_diff's flags");
+  const auto flags = [&options]() -> TfliteDiffOptions& {
+    if (options.tflite_diff) return *options.tflite_diff;
+    options.comparison.runs = 100;
+    return options.tflite_diff.emplace();
+  };
+  const auto add = [&](const char* name, const char* form,
+                       const std::function<void(std::string)>& set) {
+    command.add_option_function<std::string>(name, set)
+        ->expected(0, 1)
+        ->option_text(form)
+        ->excludes("--reference", "--subject", "--runs", "--shape");
+  };
+  const auto add_text = [&](const char* name, const char* form, auto member) {
+    add(name, form, [=](const std::string& value) { flags().*member = value; });
+  };
+  add("--tflite_model", "FILE", [flags, &options](const std::string& path) {
+    flags();
+    options.comparison.model = path;
+  });
+  add_text("--tensorflow_model", "FILE", &TfliteDiffOptions::tensorflow_model);
+  add_text("--reference_tflite_model", "FILE", &TfliteDiffOptions::reference_model);
+  add_text("--input_layer", "NAME,...", &TfliteDiffOptions::input_names);
+  add_text("--input_layer_type", "TYPE,...", &TfliteDiffOptions::input_types);
+  add_text("--input_layer_shape", "1,8,8:...", &TfliteDiffOptions::input_shapes);
+  add_text("--output_layer", "NAME,...", &TfliteDiffOptions::output_names);
+  add_text("--delegate", "EAGER|FLEX|FILE", &TfliteDiffOptions::delegate);
+  command
+      .add_option_function<int>("--num_runs_per_pass",
+                                [flags, &options](int runs) {
+                                  flags();
+                                  options.comparison.runs = runs;
+                                })
+      ->check(Positive());
+}
+
+CLI::App* AddDiff(CLI::App& app, DiffOptions& options) {
+  CLI::App* command = app.add_subcommand("diff", "Find where two ways of running a model disagree");
+  diff::Options& comparison = options.comparison;
+  command->add_option("model", comparison.model, "A .tflite file")->type_name("FILE");
+  command->add_option("inputs", options.inputs, "Files as for `darter run`; random without any")
+      ->type_name("FILE");
+  command->add_option("--reference", comparison.reference, "The side taken as right (reference)")
+      ->type_name("SIDE");
+  command->add_option("--subject", comparison.subject, "The side to check (cpu)")
+      ->type_name("SIDE");
+  command->add_option("--signature", comparison.signature, "The signature to use")
+      ->type_name("NAME");
+  command->add_flag("--outputs-only{false}", comparison.locate, "Do not check the nodes");
+  command->add_flag("--json", options.json, "Print JSON");
+  command->add_option("--report", options.page, "Write an HTML page")->type_name("FILE");
+  command->add_option("--record", comparison.record, "Write the reference's runs as a test spec")
+      ->type_name("FILE");
+  command->add_option("--reproducer", comparison.reproducer, "Write the least that shows the fault")
+      ->type_name("FOLDER")
+      ->excludes("--outputs-only");
+  command->option_defaults()->group("Random inputs");
+  command->add_option("--runs", comparison.runs, "Runs in each pass (3)")->check(Positive());
+  command->add_option("--seed", comparison.seed, "Chooses the values (0)");
+  command->add_option("--range", comparison.range, "The range of real values")
+      ->delimiter(',')
+      ->option_text("LOW,HIGH");
+  command->add_option("--shape", options.shapes, "The inputs' shapes")
+      ->delimiter(':')
+      ->allow_extra_args(false)
+      ->option_text("1,8,8:...");
+  AddInputFlags(*command, options.input);
+  AddComparisonFlags(*command, comparison.tolerance, comparison.sides);
+  AddTfliteDiffFlags(*command, options);
+  command->footer(
+      R"(A side is reference, cpu, cpu:ISA, micro, eager, litert or litert-reference, or the path
+of a delegate plugin, a libtensorflowlite_c, a .tflite file, a GraphDef, a SavedModel or a spec.
+The exit status is 0 if the sides agree, 1 if they do not, and 2 if they could not be compared.
+
+Examples:
+  darter diff mobilenet.tflite --subject litert --report diff.html
+  darter diff mobilenet.tflite cat.jpg --subject ./npu_delegate.so --reproducer fault/
+  darter diff int8.tflite photos/ --reference float.tflite)");
+  return command;
+}
+
+CLI::App* AddTest(CLI::App& app, TestOptions& options) {
+  CLI::App* command = app.add_subcommand("test", "Replay test specs");
+  command->add_option("specs", options.specs, "Test specs")->required()->type_name("FILE");
+  command->add_option("--subject", options.replay.subject, "The side to run, as for diff (cpu)")
+      ->type_name("SIDE");
+  command->add_option("--model", options.replay.model, "Use this model, not the specs' own")
+      ->type_name("FILE");
+  command->add_option("--junit", options.junit, "Write the results as JUnit XML")
+      ->type_name("FILE");
+  AddComparisonFlags(*command, options.replay.tolerance, options.replay.sides);
+  command->footer(R"(Examples:
+  darter test add.spec conv.spec --junit results.xml
+  darter test fault/model.spec --subject ./npu_delegate.so)");
+  return command;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Darter runs .tflite models.", "darter");
   app.set_version_flag("--version", "darter " DARTER_VERSION);
@@ -267,10 +388,21 @@ int Main(int argc, char** argv) {
   InspectOptions inspect;
   BenchOptions bench;
   EmbedOptions embed;
+  DiffOptions diff;
+  TestOptions test;
+  int failure = kFailed;
+  int success = 0;
+  const auto conclude = [&](const Result<bool>& agreed) {
+    status = agreed.status();
+    failure = kNotCompared;
+    success = agreed.ok() && *agreed ? 0 : kDisagreed;
+  };
   AddRun(app, run)->callback([&] { status = Run(run); });
   AddInspect(app, inspect)->callback([&] { status = Inspect(inspect); });
   AddBench(app, bench)->callback([&] { status = Bench(bench); });
   AddEmbed(app, embed)->callback([&] { status = Embed(embed); });
+  AddDiff(app, diff)->callback([&] { conclude(Diff(diff)); });
+  AddTest(app, test)->callback([&] { conclude(Test(test)); });
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -278,6 +410,9 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     Complain(std::string(error.what()) + " (see --help)");
     return kBadUsage;
+  } catch (const std::exception& error) {
+    Complain(error.what());
+    return app.got_subcommand("diff") || app.got_subcommand("test") ? kNotCompared : kFailed;
   }
   if (app.get_subcommands().empty()) {
     std::fputs(app.help().c_str(), stderr);
@@ -286,17 +421,10 @@ int Main(int argc, char** argv) {
   if (status.ok() && std::fflush(stdout) != 0)
     status = {StatusCode::kIo, "cannot write the result"};
   if (!status.ok()) Complain(status.message());
-  return status.ok() ? 0 : kFailed;
+  return status.ok() ? success : failure;
 }
 
 }  // namespace
 }  // namespace darter::cli
 
-int main(int argc, char** argv) {
-  try {
-    return darter::cli::Main(argc, argv);
-  } catch (const std::exception& error) {
-    darter::cli::Complain(error.what());
-    return darter::cli::kFailed;
-  }
-}
+int main(int argc, char** argv) { return darter::cli::Main(argc, argv); }

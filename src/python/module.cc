@@ -14,6 +14,7 @@
 #include "python/capabilities.h"
 #include "python/delegates.h"
 #include "python/details.h"
+#include "python/diff.h"
 #include "python/session.h"
 
 namespace darter::python {
@@ -86,6 +87,7 @@ void Define(nb::module_& module) {
   module.def("available_isas", &IsaNames);
   module.def("supported_operators", &OperatorTable);
   DefineDelegates(module);
+  DefineDiff(module);
 
   nb::class_<LoadedModel>(module, "Model")
       .def_static("from_file", &ModelFromFile)

@@ -22,8 +22,8 @@ std::vector<Port> PortsOf(const Subgraph& subgraph, std::span<const int32_t> ind
   return ports;
 }
 
-template <typename Item>
-std::string ListOf(const std::vector<Item>& items, std::string_view Item::* name) {
+template <typename Items, typename Item>
+std::string ListOf(const Items& items, std::string_view Item::* name) {
   std::vector<std::string_view> names(items.size());
   std::ranges::transform(items, names.begin(), name);
   return fmt::format("{}", names);
@@ -64,13 +64,15 @@ Result<EntryPoint> EntryPoint::Find(const Graph& graph, std::string_view signatu
                     PortsOf(subgraph, subgraph.outputs, chosen.outputs)};
 }
 
-std::string EntryPoint::InputNames() const { return ListOf(inputs, &Port::name); }
+std::string PortNames(std::span<const Port> ports) { return ListOf(ports, &Port::name); }
 
-Result<size_t> EntryPoint::InputNamed(std::string_view name) const {
+Result<size_t> PortNamed(std::span<const Port> ports, std::string_view name,
+                         std::string_view role) {
   const auto found = std::ranges::find_if(
-      inputs, [&](const Port& port) { return port.name == name || port.declared->name == name; });
-  REQUIRE(found != inputs.end(), "the model has no input '{}'; it has {}", name, InputNames());
-  return static_cast<size_t>(found - inputs.begin());
+      ports, [&](const Port& port) { return port.name == name || port.declared->name == name; });
+  REQUIRE(found != ports.end(), "the model has no {} '{}'; it has {}", role, name,
+          PortNames(ports));
+  return static_cast<size_t>(found - ports.begin());
 }
 
 }  // namespace darter::inline toolkit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,10 @@ struct Port {
   Shape OpenShape() const;
 };
 
+std::string PortNames(std::span<const Port> ports);
+// The position of the port with this name or tensor name. `role` is what a failure calls it.
+Result<size_t> PortNamed(std::span<const Port> ports, std::string_view name, std::string_view role);
+
 // The subgraph that a command works on, with its ports in the subgraph's order.
 struct EntryPoint {
   int32_t subgraph = 0;
@@ -31,9 +36,10 @@ struct EntryPoint {
 
   // An empty `signature` means the main subgraph.
   static Result<EntryPoint> Find(const Graph& graph, std::string_view signature);
-  std::string InputNames() const;
-  // The position of the input with this name or tensor name.
-  Result<size_t> InputNamed(std::string_view name) const;
+  std::string InputNames() const { return PortNames(inputs); }
+  Result<size_t> InputNamed(std::string_view name) const {
+    return PortNamed(inputs, name, "input");
+  }
 };
 
 }  // namespace darter::inline toolkit

@@ -42,6 +42,12 @@ Status WriteFile(const std::string& path, std::string_view bytes) {
   return {};
 }
 
+Status CreateFolder(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  return error ? Fail(StatusCode::kIo, "cannot create {}: {}", path, error.message()) : Status();
+}
+
 std::string ExtensionOf(const std::string& path) {
   std::string extension = std::filesystem::path(path).extension();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

@@ -11,6 +11,7 @@ namespace darter::inline toolkit {
 
 Result<std::string> ReadFile(const std::string& path);
 Status WriteFile(const std::string& path, std::string_view bytes);
+Status CreateFolder(const std::string& path);
 
 // With its dot, in lower case.
 std::string ExtensionOf(const std::string& path);

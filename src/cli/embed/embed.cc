@@ -12,8 +12,8 @@
 #include "cli/console.h"
 #include "cli/embed/operator_list.h"
 #include "cli/embed/portable_plan.h"
-#include "cli/files/file.h"
 #include "darter/model.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {
@@ -104,9 +104,7 @@ bool IsIdentifier(std::string_view name) {
 
 Status WriteSources(const EmbedOptions& options, std::span<const std::byte> file,
                     const OperatorList& list, const PortablePlan& plan, Json& saved) {
-  std::error_code error;
-  std::filesystem::create_directories(options.folder, error);
-  if (error) return Fail(StatusCode::kIo, "cannot make '{}': {}", options.folder, error.message());
+  RETURN_IF_ERROR(CreateFolder(options.folder));
   const std::string stem = std::filesystem::path(options.folder) / options.name;
   saved = {stem + ".h", stem + ".cc"};
   RETURN_IF_ERROR(WriteFile(stem + ".cc", SourceText(options.name, file, list, plan)));

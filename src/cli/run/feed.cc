@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/check.h"
@@ -46,6 +47,14 @@ Tensor Feed::Window(int64_t number) const {
     window.bytes = window.elements() * (BitsOf(window.type) / 8);
   }
   return window;
+}
+
+int64_t CountWindows(std::span<const Feed> feeds) {
+  std::optional<int64_t> fewest;
+  for (const Feed& feed : feeds) {
+    if (feed.hop_bytes > 0) fewest = std::min(fewest.value_or(feed.windows), feed.windows);
+  }
+  return fewest.value_or(1);
 }
 
 std::string InputSpec::Takes() const {

@@ -34,6 +34,9 @@ struct Feed {
   Tensor Window(int64_t number) const;
 };
 
+// As many as the shortest sound has, or one if no feed has windows.
+int64_t CountWindows(std::span<const Feed> feeds);
+
 struct InputSpec {
   const Port& port;
   const PortMetadata& metadata;

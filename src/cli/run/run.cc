@@ -44,9 +44,7 @@ Result<std::vector<std::string>> PlanSaving(std::span<const Job> jobs, const std
     starts[i] = folder / std::filesystem::path(jobs[i].empty() ? "run" : jobs[i][0]).filename();
     REQUIRE(taken.insert(starts[i]).second, "two inputs would both be saved as {}.*", starts[i]);
   }
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) return Fail(StatusCode::kIo, "cannot create {}: {}", folder, error.message());
+  RETURN_IF_ERROR(CreateFolder(folder));
   return starts;
 }
 
@@ -70,14 +68,12 @@ Status Stack(const Tensor& window, Array& stack) {
 Result<Outcome> Invoke(Session& session, std::span<const Feed> feeds) {
   Runner& runner = *session.runner;
   Outcome outcome{std::vector<Array>(session.entry.outputs.size())};
-  int64_t windows = 1;
+  const int64_t windows = CountWindows(feeds);
   for (size_t i = 0; i < feeds.size(); ++i) {
     const Feed& feed = feeds[i];
     RETURN_IF_ERROR(runner.Resize(session.entry.inputs[i].index, feed.values.shape));
     if (outcome.picture == nullptr && feed.picture) outcome.picture = &*feed.picture;
-    if (feed.hop_bytes == 0) continue;
-    windows = outcome.stacked ? std::min(windows, feed.windows) : feed.windows;
-    outcome.stacked = true;
+    if (feed.hop_bytes > 0) outcome.stacked = true;
   }
   RETURN_IF_ERROR(runner.Allocate());
   session.interpreter.ResetState();
