@@ -67,8 +67,10 @@ class OneChannelLayer final : public Layer {
 }  // namespace
 
 Result<bool> EmitOneChannel(Lowering& lowering, const Convolution& convolution) {
+  // Filters of a raw signal keep the reference's order of sums: front ends take the logarithm of
+  // what nearly cancels, which magnifies any other rounding.
   if (!IsPlainFloat(convolution) || convolution.output.channels != 1 ||
-      convolution.output.width < 8 ||
+      convolution.input.channels == 1 || convolution.output.width < 8 ||
       int64_t{convolution.window.x.size} * convolution.input.channels <
           2 * DotKernelsAt(lowering.isa()).lanes) {
     return false;
