@@ -22,6 +22,7 @@ class Resolver {
   const Operator* Find(const Node& node) const;
   // The node with the operands and options that its operator takes.
   const Node& AsRun(const Node& node) const;
+  const Node& AsRun(const Node&& node) const = delete;
 
   bool IsUsers(const Operator* op) const { return users_.contains(op); }
   static bool IsMissing(const Operator* op);
