@@ -7,9 +7,9 @@
 
 #include "darter/interpreter.h"
 #include "runtime/program.h"
-#include "runtime/slot.h"
 #include "runtime/stage_builder.h"
 #include "runtime/stage_memory.h"
+#include "stage/slot.h"
 #include "stage/step.h"
 
 namespace darter {

@@ -8,7 +8,7 @@
 #include "exec/node_context.h"
 #include "runtime/node_services.h"
 #include "runtime/program.h"
-#include "runtime/slot.h"
+#include "stage/slot.h"
 
 namespace darter {
 

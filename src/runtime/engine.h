@@ -7,12 +7,12 @@
 
 #include "cpu/compiler.h"
 #include "darter/interpreter.h"
-#include "runtime/block_pool.h"
 #include "runtime/delegation/delegation.h"
 #include "runtime/node_services.h"
 #include "runtime/profiler.h"
 #include "runtime/resolver.h"
 #include "runtime/state.h"
+#include "stage/block_pool.h"
 
 namespace darter {
 

@@ -9,8 +9,8 @@
 #include "runtime/compiled_stage.h"
 #include "runtime/dynamic_node.h"
 #include "runtime/program.h"
-#include "runtime/slot.h"
 #include "runtime/state.h"
+#include "stage/slot.h"
 
 namespace darter {
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "runtime/program.h"
-#include "runtime/slot.h"
+#include "stage/slot.h"
 
 namespace darter {
 

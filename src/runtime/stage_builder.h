@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runtime/program.h"
-#include "runtime/slot.h"
+#include "stage/slot.h"
 #include "stage/stage.h"
 
 namespace darter {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "exec/services.h"
-#include "runtime/slot.h"
+#include "stage/slot.h"
 
 namespace darter {
 

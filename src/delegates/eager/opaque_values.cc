@@ -4,7 +4,7 @@
 
 #include "base/check.h"
 #include "exec/services.h"
-#include "runtime/slot.h"
+#include "stage/slot.h"
 
 namespace darter::delegates {
 

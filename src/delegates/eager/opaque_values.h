@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "delegates/eager/tensorflow.h"
-#include "runtime/block_pool.h"
+#include "stage/block_pool.h"
 
 namespace darter::delegates {
 

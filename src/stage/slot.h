@@ -4,7 +4,7 @@
 #include <span>
 
 #include "darter/tensor.h"
-#include "runtime/block_pool.h"
+#include "stage/block_pool.h"
 
 namespace darter {
 

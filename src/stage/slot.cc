@@ -1,4 +1,4 @@
-#include "runtime/slot.h"
+#include "stage/slot.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "runtime/block_pool.h"
+#include "stage/block_pool.h"
 
 #include <algorithm>
 #include <bit>
