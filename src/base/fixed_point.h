@@ -23,8 +23,9 @@ constexpr T SaturateTo(int64_t value) {
 }
 
 // a * b / 2^31, ties upward.
-constexpr int32_t MulQ31(int32_t a, int32_t b) {
-  return SaturateTo<int32_t>((int64_t{a} * b + (int64_t{1} << 30)) >> 31);
+[[gnu::always_inline]] constexpr int32_t MulQ31(int32_t a, int32_t b) {
+  const auto product = static_cast<int32_t>((int64_t{a} * b + (int64_t{1} << 30)) >> 31);
+  return product == INT32_MIN ? INT32_MAX : product;  // Only the lowest value's square wraps.
 }
 
 // value / 2^shift, ties away from zero, for a shift from 0 to 62.
@@ -33,11 +34,16 @@ constexpr int32_t RoundingShiftRight(int32_t value, int shift) {
   return static_cast<int32_t>((value + (int64_t{1} << (shift - 1)) - (value < 0 ? 1 : 0)) >> shift);
 }
 
-// value * multiplier, rounded twice. A left shift that would overflow saturates.
-constexpr int32_t Rescale(int32_t value, Multiplier multiplier) {
-  if (multiplier.exponent <= 0) {
-    return RoundingShiftRight(MulQ31(value, multiplier.mantissa), -multiplier.exponent);
+// value * multiplier, rounded twice. A left shift that would overflow saturates. It is the cost of
+// each output on a microcontroller, so the usual case shifts in 32 bits.
+[[gnu::always_inline]] constexpr int32_t Rescale(int32_t value, Multiplier multiplier) {
+  const auto halving = static_cast<uint32_t>(~multiplier.exponent);  // One less than the shift.
+  if (halving < 32) [[likely]] {
+    const int32_t scaled = MulQ31(value, multiplier.mantissa);
+    const int32_t halves = (scaled + (scaled >> 31)) >> halving;
+    return halves - (halves >> 1);
   }
+  if (multiplier.exponent < 0) return 0;
   const int shift = multiplier.exponent < 31 ? multiplier.exponent : 31;
   return MulQ31(SaturateTo<int32_t>(int64_t{value} << shift), multiplier.mantissa);
 }
