@@ -4,39 +4,31 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "ops/linear/layer.h"
 
 namespace darter::ops {
 namespace {
 
-// The taps of one output pixel that fall inside the image.
-struct Patch {
-  int32_t y;
-  int32_t x;
-  Interval rows;
-  Interval columns;
-};
-
+// Calls visit(taps) for each output pixel of `rows`. A tap has `tap_weights` weights.
 template <typename Visitor>
-void ForEachPatch(const Window& window, const Tensor& input, Interval rows, const Visitor& visit) {
+void ForEachPixel(const Window& window, const Tensor& input, size_t tap_weights, Interval rows,
+                  const Visitor& visit) {
+  const size_t pixel = input.dim(3);
+  const Offsets row = {input.dim(2) * pixel, window.x.size * tap_weights};
+  Taps taps{.row_step = {window.y.dilation * row.input, row.weights},
+            .column_step = {window.x.dilation * pixel, tap_weights}};
   for (int32_t y = rows.begin; y < rows.end; ++y) {
-    const Interval tap_rows = window.y.TapsInside(y, input.dim(1));
+    const Interval down = window.y.TapsInside(y, input.dim(1));
+    const Offsets top = {window.y.Source(y, down.begin) * row.input, down.begin * row.weights};
+    taps.rows = down.size();
     for (int32_t x = 0; x < window.x.output; ++x) {
-      visit(Patch{y, x, tap_rows, window.x.TapsInside(x, input.dim(2))});
-    }
-  }
-}
-
-// Calls visit(pixel, tap) with the row-major numbers of every `step`th tap and the pixel it reads.
-template <typename Visitor>
-void ForEachTap(const Window& window, int64_t width, const Patch& patch, int32_t step,
-                const Visitor& visit) {
-  for (int32_t row = patch.rows.begin; row < patch.rows.end; ++row) {
-    const int64_t first_pixel = window.y.Source(patch.y, row) * width;
-    const int64_t first_tap = int64_t{row} * window.x.size;
-    for (int32_t column = patch.columns.begin; column < patch.columns.end; column += step) {
-      visit(first_pixel + window.x.Source(patch.x, column), first_tap + column);
+      const Interval across = window.x.TapsInside(x, input.dim(2));
+      taps.columns = across.size();
+      taps.first = top;
+      taps.first += {window.x.Source(x, across.begin) * pixel, across.begin * tap_weights};
+      visit(taps);
     }
   }
 }
@@ -108,22 +100,19 @@ Status Eval(OpContext& node) {
 
 void Conv2D(const ConvParams& params, const LinearOperands& operands, Interval rows,
             int8_t* scratch) {
-  const Window& window = params.window;
-  const Tensor& input = operands.input;
-  const int64_t depth = operands.weights.dim(3);
-  const int64_t filter_size = operands.weights.shape.elements(1, 4);
+  const size_t depth = operands.weights.dim(3);
+  const auto filter_size = static_cast<size_t>(operands.weights.shape.elements(1, 4));
   const int32_t group_size = operands.output.dim(3) / params.groups;
-  const bool taps_adjoin = params.groups == 1 && window.x.dilation == 1;
+  const bool taps_adjoin = params.groups == 1 && params.window.x.dilation == 1;
   Layer layer(params.arithmetic, operands, scratch);
   layer.ForEachImage(rows, [&]<typename P>(const P& products) {
-    ForEachPatch(window, input, rows, [&](const Patch& patch) {
-      const int32_t run = taps_adjoin ? patch.columns.size() : 1;
+    ForEachPixel(params.window, operands.input, depth, rows, [&](Taps& taps) {
+      const size_t run = taps_adjoin ? depth * std::exchange(taps.columns, 1) : depth;
       for (int32_t group = 0; group < params.groups; ++group) {
         const Interval channels = {group * group_size, (group + 1) * group_size};
-        layer.Emit<typename P::Sum>(channels, [&](int64_t channel, auto sums) {
-          ForEachTap(window, input.dim(2), patch, run, [&](int64_t pixel, int64_t tap) {
-            products.AddDots(pixel * input.dim(3) + group * depth,
-                             channel * filter_size + tap * depth, filter_size, run * depth, sums);
+        layer.Emit<typename P::Sum>(channels, [&](size_t channel, auto sums) {
+          taps.ForEach({group * depth, channel * filter_size}, [&](Offsets tap) {
+            products.AddDots(tap.input, tap.weights, filter_size, run, sums);
           });
         });
       }
@@ -133,24 +122,21 @@ void Conv2D(const ConvParams& params, const LinearOperands& operands, Interval r
 
 void DepthwiseConv2D(const ConvParams& params, const LinearOperands& operands, Interval rows,
                      int8_t* scratch) {
-  const Window& window = params.window;
-  const Tensor& input = operands.input;
   const int32_t channels = operands.output.dim(3);
   // With a depth multiplier, each input channel feeds its own run of outputs.
   const bool one_to_one = channels == params.groups;
   const int32_t run = one_to_one ? channels : channels / params.groups;
   Layer layer(params.arithmetic, operands, scratch);
   layer.ForEachImage(rows, [&]<typename P>(const P& products) {
-    ForEachPatch(window, input, rows, [&](const Patch& patch) {
-      for (int32_t first = 0, group = 0; first < channels; first += run, ++group) {
-        layer.Emit<typename P::Sum>({first, first + run}, [&](int64_t channel, auto sums) {
-          ForEachTap(window, input.dim(2), patch, 1, [&](int64_t pixel, int64_t tap) {
-            if (one_to_one) {
-              products.AddPairs(pixel * channels + channel, tap * channels + channel, sums);
-            } else {
-              products.AddScaled(pixel * params.groups + group, tap * channels + channel, sums);
-            }
-          });
+    ForEachPixel(params.window, operands.input, channels, rows, [&](const Taps& taps) {
+      size_t group = 0;
+      for (int32_t first = 0; first < channels; first += run, ++group) {
+        layer.Emit<typename P::Sum>({first, first + run}, [&](size_t channel, auto sums) {
+          if (one_to_one) {
+            products.template AddTaps<1>(taps, {channel, channel}, sums);
+          } else {
+            products.template AddTaps<0>(taps, {group, channel}, sums);
+          }
         });
       }
     });

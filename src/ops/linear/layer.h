@@ -10,6 +10,7 @@
 #include "ops/linear/arithmetic.h"
 #include "ops/linear/dynamic_range.h"
 #include "ops/linear/products.h"
+#include "ops/linear/scale_ratio.h"
 #include "ops/operands.h"
 #include "ops/window.h"
 
@@ -34,8 +35,11 @@ class Layer {
     return arithmetic.scheme == Scheme::kDynamicRange ? sample_elements : 0;
   }
 
-  Layer(const Arithmetic& arithmetic, const LinearOperands& operands, int8_t* scratch)
-      : arithmetic_(arithmetic), operands_(operands), scratch_(scratch) {}
+  Layer(const Arithmetic& arithmetic, const LinearOperands& operands, int8_t* scratch);
+
+  // Whether the outputs stay the same if `arithmetic.multipliers` is emptied, which saves their
+  // memory for a little time.
+  static bool CanDeriveMultipliers(const Arithmetic& arithmetic, const LinearOperands& operands);
 
   // Calls kernel(products), whose inputs are the `elements` at `sample`, of the input's type.
   template <typename Kernel>
@@ -80,29 +84,25 @@ class Layer {
     const int64_t elements = input.shape.elements(1, input.rank());
     const int64_t row = output.shape.elements(2, output.rank());
     for (int64_t image = 0; image < input.dim(0); ++image) {
-      written_ = (image * output.dim(1) + rows.begin) * row;
+      written_ = static_cast<size_t>((image * output.dim(1) + rows.begin) * row);
       WithSample(input.raw().data() + image * elements * ElementBytes(input), elements, kernel);
     }
   }
 
   // Writes the next outputs, which are `channels` of one position. A few channels at a time,
-  // add(first_channel, sums) adds their products to sums that start at zero or, as in the
-  // fast kernels, at a float bias.
+  // add(first_channel, sums) adds their products to sums that start at the bias, if it is of
+  // their kind, or else at zero.
   template <typename Sum, typename Add>
   void Emit(Interval channels, const Add& add) {
     constexpr int32_t kBlock = 64;
     Sum block[kBlock];
     while (channels.size() > 0) {
       const std::span<Sum> sums(block, std::min(kBlock, channels.size()));
-      if constexpr (std::is_same_v<Sum, float>) {
-        Start(channels.begin, sums);
-      } else {
-        std::fill(sums.begin(), sums.end(), Sum{0});
-      }
+      Start(channels.begin, sums);
       add(int64_t{channels.begin}, sums);
       Store(channels.begin, sums);
       channels.begin += static_cast<int32_t>(sums.size());
-      written_ += std::ssize(sums);
+      written_ += sums.size();
     }
   }
 
@@ -111,19 +111,24 @@ class Layer {
 
  private:
   const float* Widen(std::span<const Float16> sample);
-  void Start(int64_t channel, std::span<float> sums) const;
-  void Store(int64_t channel, std::span<const float> sums);
-  void Store(int64_t channel, std::span<const uint32_t> sums);
-  void Store(int64_t channel, std::span<const int64_t> sums);
+  void Start(int32_t channel, std::span<float> sums) const;
+  void Start(int32_t channel, std::span<uint32_t> sums) const;
+  static void Start(int32_t /*channel*/, std::span<int64_t> sums) { std::ranges::fill(sums, 0); }
+  void Store(int32_t channel, std::span<const float> sums);
+  void Store(int32_t channel, std::span<const uint32_t> sums);
+  void Store(int32_t channel, std::span<const int64_t> sums);
 
-  template <typename Value>
-  void StoreIntegers(int64_t count, const Value& value);
+  void StoreRescaled(int32_t channel, std::span<const uint32_t> sums);
+
+  template <typename Sum, typename Scaler>
+  void StoreIntegers(std::span<const Sum> sums, Scaler scale_next);
 
   const Arithmetic& arithmetic_;
   LinearOperands operands_;
   int8_t* scratch_;
   float sample_scale_ = 1;
-  int64_t written_ = 0;
+  size_t written_ = 0;
+  ScaleRatio ratio_;  // Stands in for empty multipliers.
 };
 
 }  // namespace darter::ops

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "base/flex.h"
 #include "ops/operands.h"
@@ -36,7 +37,11 @@ struct Average {
   static constexpr Total kStart = 0;
   static Total Add(Total total, T value) { return total + value; }
   static Total Finish(Total total, int64_t count) {
-    if constexpr (std::is_integral_v<T>) total += total > 0 ? count / 2 : -(count / 2);
+    if constexpr (std::is_integral_v<T>) {
+      total += total > 0 ? count / 2 : -(count / 2);
+      // Small processors have an instruction only for this division.
+      if (count <= INT16_MAX) return static_cast<int32_t>(total) / static_cast<int32_t>(count);
+    }
     return total / static_cast<Total>(count);
   }
 };
@@ -61,28 +66,29 @@ Interval Covered(const WindowAxis& axis, int32_t at, int32_t extent) {
   return {axis.Source(at, taps.begin), axis.Source(at, taps.end - 1) + 1};
 }
 
+// Flattened for firmware, which is optimized for size.
 template <typename Rule, typename T, typename Limit>
-void PoolBox(const T* volume, const Shape& shape, const Interval (&box)[3], Bounds<Limit> bounds,
-             T* output) {
-  constexpr int64_t kBlock = 64;
-  const int64_t channels = shape[4];
+[[gnu::flatten]] void PoolBox(const T* volume, const Shape& shape, const Interval (&box)[3],
+                              Bounds<Limit> bounds, T* output) {
+  using Total = Rule::Total;
+  constexpr size_t kBlock = 64;
+  const size_t channels = shape[4];
   const int64_t count = int64_t{box[0].size()} * box[1].size() * box[2].size();
-  for (int64_t first = 0; first < channels; first += kBlock) {
-    const int64_t size = std::min(kBlock, channels - first);
-    typename Rule::Total totals[kBlock];
-    std::fill_n(totals, size, Rule::kStart);
-    for (int64_t z = box[0].begin; z < box[0].end; ++z) {
-      for (int64_t y = box[1].begin; y < box[1].end; ++y) {
-        const T* row = volume + (z * shape[2] + y) * shape[3] * channels + first;
-        for (int64_t x = box[2].begin; x < box[2].end; ++x) {
-          for (int64_t i = 0; i < size; ++i) {
-            totals[i] = Rule::Add(totals[i], static_cast<Number<T>>(row[x * channels + i]));
-          }
+  for (size_t first = 0; first < channels; first += kBlock) {
+    Total block[kBlock];
+    const std::span<Total> totals(block, std::min(kBlock, channels - first));
+    std::ranges::fill(totals, Rule::kStart);
+    for (int32_t z = box[0].begin; z < box[0].end; ++z) {
+      for (int32_t y = box[1].begin; y < box[1].end; ++y) {
+        const T* row = volume + (static_cast<size_t>(z) * shape[2] + y) * shape[3] * channels;
+        for (int32_t x = box[2].begin; x < box[2].end; ++x) {
+          const T* value = row + x * channels + first;
+          for (Total& total : totals) total = Rule::Add(total, static_cast<Number<T>>(*value++));
         }
       }
     }
-    for (int64_t i = 0; i < size; ++i) {
-      output[first + i] = static_cast<T>(bounds.Clamp(Rule::Finish(totals[i], count)));
+    for (const Total total : totals) {
+      *output++ = static_cast<T>(bounds.Clamp(Rule::Finish(total, count)));
     }
   }
 }
