@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -119,6 +120,8 @@ class DARTER_API Interpreter {
 
   // From any thread: ends the run in progress, if any, with StatusCode::kCancelled.
   void Cancel();
+  // Runs also end that way when this, which they call before each step, is true. It may be empty.
+  void CancelWhen(std::function<bool()> condition);
 
   // While on, every step is timed. Turning it on clears the figures.
   void SetProfiling(bool on);

@@ -9,6 +9,18 @@
 #include "graph/resize.h"
 
 namespace darter::c_api {
+namespace {
+
+bool Shows(const TfLiteTensor& record, const Tensor& value) {
+  if (record.data.data != value.data || record.bytes != value.bytes) return false;
+  if (record.dims->size != value.rank()) return false;
+  for (int axis = 0; axis < value.rank(); ++axis) {
+    if (record.dims->data[axis] != value.dim(axis)) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 Entry::Entry(const Subgraph& subgraph, Runner& runner) : subgraph_(subgraph), runner_(&runner) {
   for (const int32_t index : subgraph.inputs) {
@@ -19,7 +31,9 @@ Entry::Entry(const Subgraph& subgraph, Runner& runner) : subgraph_(subgraph), ru
   }
   for (const int32_t index : subgraph.outputs) outputs_.push_back(&record(index));
   for (auto& [index, port] : records_) {
-    if (!abi::OwnsData(port.tensor)) ports_.push_back(&port);
+    if (abi::OwnsData(port.tensor)) continue;
+    ports_.push_back(&port);
+    if (!IsInput(&port.tensor) && !subgraph.tensors[index].is_constant()) results_.push_back(&port);
   }
 }
 
@@ -57,11 +71,12 @@ bool Entry::IsInput(const TfLiteTensor* tensor) const {
 }
 
 void Entry::Show(Record& record, void* data) {
+  record.value = &runner_->tensor(record.index);
   if (record.tensor.allocation_type == kTfLiteMmapRo) {
     record.shown = record.tensor.data.data;
     return;
   }
-  abi::PointTo(record.tensor, runner_->tensor(record.index));
+  abi::PointTo(record.tensor, *record.value);
   record.tensor.data.data = record.shown = data;
 }
 
@@ -139,7 +154,9 @@ Status Entry::TakeStrings() {
     ASSIGN_OR_RETURN(const Tensor value, abi::ViewOf(input->tensor));
     if (value.shape == runner_->tensor(input->index).shape) continue;
     RETURN_IF_ERROR(runner_->Resize(input->index, value.shape));
-    RETURN_IF_ERROR(runner_->Allocate());
+    Status status = runner_->Allocate();
+    for (Record* result : results_) Show(*result, result->value->data);
+    RETURN_IF_ERROR(status);
   }
   for (const Record* input : string_inputs_) {
     if (input->tensor.data.data == nullptr) continue;
@@ -148,18 +165,22 @@ Status Entry::TakeStrings() {
   return {};
 }
 
+// Moves the tensor to the memory that the caller has pointed its record to.
+Status Entry::FollowPointer(Record& record) {
+  auto* const data = static_cast<std::byte*>(record.tensor.data.data);
+  return Bind(record, {data, data == nullptr ? 0 : record.value->bytes});
+}
+
 Status Entry::Invoke() {
   if (!allocated_) return runner_->Invoke();  // It says what is missing.
   for (Record* port : ports_) {
-    void* const data = port->tensor.data.data;
-    if (data == port->shown) [[likely]]
-      continue;
-    const size_t bytes = data == nullptr ? 0 : runner_->tensor(port->index).bytes;
-    RETURN_IF_ERROR(Bind(*port, {static_cast<std::byte*>(data), bytes}));
+    if (port->tensor.data.data != port->shown) RETURN_IF_ERROR(FollowPointer(*port));
   }
-  Status status = string_inputs_.empty() ? Status() : TakeStrings();
-  if (status.ok()) status = runner_->Invoke();
-  for (Record* port : ports_) Show(*port, runner_->tensor(port->index).data);
+  if (!string_inputs_.empty()) RETURN_IF_ERROR(TakeStrings());
+  Status status = runner_->Invoke();
+  for (Record* result : results_) {
+    if (!Shows(result->tensor, *result->value)) Show(*result, result->value->data);
+  }
   for (Record* kept : kept_) Show(*kept);
   return status;
 }

@@ -45,12 +45,14 @@ class Entry {
     int32_t index = 0;
     std::string name;
     TfLiteTensor tensor{};
-    void* shown = nullptr;       // Any other data pointer is one that the caller put there.
-    std::span<std::byte> bound;  // The caller's memory, if the tensor is in it.
+    const Tensor* value = nullptr;  // The runner's.
+    void* shown = nullptr;          // Any other data pointer is one that the caller put there.
+    std::span<std::byte> bound;     // The caller's memory, if the tensor is in it.
   };
 
   Record& record(int32_t index);
   Status Bind(Record& record, std::span<std::byte> memory);
+  [[gnu::noinline]] Status FollowPointer(Record& record);
   Status TakeStrings();
   void Show(Record& record, void* data);
   void Show(Record& record);
@@ -63,6 +65,7 @@ class Entry {
   std::vector<Record*> outputs_;
   std::vector<Record*> string_inputs_;  // These have data of their own, which each run copies.
   std::vector<Record*> ports_;          // The other inputs and outputs.
+  std::vector<Record*> results_;        // Those of them that a run can change.
   std::vector<Record*> kept_;           // Intermediates that have been asked for and have values.
   bool allocated_ = false;
 };

@@ -113,15 +113,7 @@ void CompiledStage::PublishShapes() const {
   for (const auto& [slot, shape] : computed_shapes_) slot->shape = shape;
 }
 
-Status CompiledStage::PlaceValues() {
-  if (arena_ != engine_.arena.data()) [[unlikely]] {
-    arena_ = engine_.arena.data();
-    for (const auto& [value, offset] : in_arena_) value->data = arena_ + offset;
-  }
-  for (const auto& [value, slot] : in_inputs_) {
-    value->data = slot->data;
-    value->bytes = slot->bytes;
-  }
+Status CompiledStage::PlaceOutputs() {
   for (const auto& [slot, bytes, donor] : outputs_) {
     slot->bytes = bytes;
     RETURN_IF_ERROR(slot->Place(engine_.pool, donor));
@@ -131,8 +123,29 @@ Status CompiledStage::PlaceValues() {
   return {};
 }
 
+inline void CompiledStage::PointToInputsAndArena() {
+  if (arena_ != engine_.arena.data()) [[unlikely]] {
+    arena_ = engine_.arena.data();
+    for (const auto& [value, offset] : in_arena_) value->data = arena_ + offset;
+  }
+  for (const auto& [value, slot] : in_inputs_) {
+    value->data = slot->data;
+    value->bytes = slot->bytes;
+  }
+}
+
 Status CompiledStage::Run() {
-  RETURN_IF_ERROR(PlaceValues());
+  PointToInputsAndArena();  // First, since an output may take the memory of an input.
+  RETURN_IF_ERROR(PlaceOutputs());
+  return RunTasks();
+}
+
+Status CompiledStage::RunAgain() {
+  PointToInputsAndArena();
+  return RunTasks();
+}
+
+inline Status CompiledStage::RunTasks() {
   const bool profiling = engine_.profiler.on();
   for (Task& task : tasks_) {
     RETURN_IF_ERROR(engine_.CheckCancelled());

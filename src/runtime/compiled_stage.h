@@ -39,6 +39,8 @@ class CompiledStage {
   void FreePackedConstants();
 
   Status Run();
+  // The same, if the outputs still have the memory and the shapes that the last Run gave them.
+  Status RunAgain();
 
  private:
   struct SlotShape {
@@ -76,7 +78,9 @@ class CompiledStage {
   Status LinkValues(const StageMemory& memory, const Segment& segment,
                     std::span<const SlotId> slot_ids, std::span<Slot> slots);
   Status MakeTasks(const StageMemory& memory);
-  Status PlaceValues();
+  void PointToInputsAndArena();
+  Status PlaceOutputs();
+  Status RunTasks();
   Status RunProfiled(Task& task);
   Status AtStep(const Step& step, const Status& fault) const;
 

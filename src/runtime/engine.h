@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -28,7 +29,8 @@ struct Engine {
   void ForgetCalleeStages();
 
   Status CheckCancelled() const {
-    if (cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
+    if (cancelled.load(std::memory_order_relaxed) || (should_cancel && should_cancel()))
+        [[unlikely]] {
       return {StatusCode::kCancelled, "the run was cancelled"};
     }
     return {};
@@ -44,6 +46,7 @@ struct Engine {
   NodeServices services{*this};
   Profiler profiler;
   std::atomic<bool> cancelled = false;
+  std::function<bool()> should_cancel;
   // How many more called subgraphs may infer their shapes ahead of a run.
   int forecasts_left = 0;
   Delegation delegation{*this};

@@ -89,6 +89,7 @@ Status EntryPoint::SetShape(int32_t index, const Shape& shape) {
           "only an input or a variable can be resized");
   ASSIGN_OR_RETURN(const size_t bytes, ByteSize(slot.type, shape));
   allocated_ = false;
+  settled_ = nullptr;
   if (kind(index) == Kind::kVariable) return frame_->ResizeVariable(index, shape);
   slot.shape = shape;
   slot.bytes = bytes;
@@ -132,6 +133,7 @@ Status EntryPoint::SetBinding(int32_t index, std::span<std::byte> memory) {
   const size_t alignment = std::clamp(BitsOf(slot.type) / 8, 1, 8);
   REQUIRE(reinterpret_cast<uintptr_t>(memory.data()) % alignment == 0,
           "memory for {} must be aligned to {} bytes", slot.type, alignment);
+  settled_ = nullptr;
   const std::span<std::byte> previous = std::exchange(slot.home->bound, memory);
   if (!allocated_) {
     slot.data = nullptr;
@@ -200,11 +202,17 @@ Status EntryPoint::Allocate() {
   return {};
 }
 
+void EntryPoint::ForgetStages() {
+  settled_ = nullptr;
+  frame_->ForgetStages();
+}
+
 Status EntryPoint::BringResultsHome() {
   for (const SlotId id : result_ports_) {
     Slot& slot = frame_->slot(id);
     const Result<std::byte*> home = slot.home->Fit(slot.bytes);
     if (!home.ok()) return About(id, home.status());
+    if (slot.data != *home) settled_ = nullptr;
     ops::CopyBytes(*home, slot.data, slot.bytes);
     slot.Drop();
     slot.data = *home;
@@ -213,14 +221,23 @@ Status EntryPoint::BringResultsHome() {
 }
 
 Status EntryPoint::Invoke() {
+  engine_.cancelled.store(false, std::memory_order_relaxed);
+  if (settled_ != nullptr && engine_.delegation.plan(program_.subgraph) == nullptr) {
+    return settled_->RunAgain();
+  }
+  return RunFrame();
+}
+
+Status EntryPoint::RunFrame() {
   REQUIRE(allocated_, "tensors must be allocated before a run, and again after a resize");
   if (bindings_changed_) FindOverlaps();
-  engine_.cancelled.store(false, std::memory_order_relaxed);
   const int64_t fallbacks = engine_.delegation.fallbacks();
   Status status = frame_->Run();
   fell_back_ = status.ok() && engine_.delegation.fallbacks() != fallbacks;
+  settled_ = fell_back_ ? nullptr : frame_->OnlyStage();
   if (status.ok()) status = BringResultsHome();
   if (status.ok()) return {};
+  settled_ = nullptr;
   for (const SlotId id : result_ports_) {
     // Callers keep pointers to outputs, so those whose shape still fits stay where they were.
     Slot& slot = frame_->slot(id);

@@ -27,7 +27,7 @@ class EntryPoint final : public Runner {
   Status Invoke() override;
   bool fell_back() const override { return fell_back_; }
 
-  void ForgetStages() { frame_->ForgetStages(); }
+  void ForgetStages();
 
  private:
   Status CheckIndex(int32_t index) const;
@@ -39,6 +39,7 @@ class EntryPoint final : public Runner {
   Status SetBinding(int32_t index, std::span<std::byte> memory);
   void FindOverlaps();
   Status Compile();
+  Status RunFrame();
   Status BringResultsHome();
 
   Engine& engine_;
@@ -48,6 +49,8 @@ class EntryPoint final : public Runner {
   std::vector<SlotId> input_ports_;
   std::vector<SlotId> result_ports_;
   std::vector<const Slot*> bound_;  // Kept so that binding before each run allocates nothing.
+  // Set while running this stage again, with its outputs where they are, is all that a run takes.
+  CompiledStage* settled_ = nullptr;
   bool allocated_ = false;
   bool was_allocated_ = false;
   bool bindings_changed_ = false;

@@ -162,6 +162,11 @@ Status Frame::RunSegments() {
   return {};
 }
 
+CompiledStage* Frame::OnlyStage() const {
+  if (runners_.size() > 1 || !variables_.empty() || program_.plan != nullptr) return nullptr;
+  return runners_[0].stages.empty() ? nullptr : runners_[0].stages.front().get();
+}
+
 Status Frame::Run() {
   Status status = RunSegments();
   if (!status.ok()) {

@@ -29,6 +29,8 @@ class Frame final : public Subroutine {
   Result<bool> Forecast();
   bool InferShapes() override;
   Status Run() override;
+  // The stage that has just run, if a run is nothing but that stage.
+  CompiledStage* OnlyStage() const;
 
   Status ResizeVariable(SlotId id, const Shape& shape);
   void ResetVariables();

@@ -156,6 +156,10 @@ const std::vector<std::string>& Interpreter::delegate_failures() const {
 
 void Interpreter::Cancel() { impl_->cancelled.store(true, std::memory_order_relaxed); }
 
+void Interpreter::CancelWhen(std::function<bool()> condition) {
+  impl_->should_cancel = std::move(condition);
+}
+
 void Interpreter::SetProfiling(bool on) { impl_->profiler.Switch(on); }
 
 std::vector<StepProfile> Interpreter::profile() const { return impl_->profiler.Report(); }

@@ -261,6 +261,42 @@ TEST_P(Running, AnEndlessLoopIsCancelledFromAnotherThread) {
   EXPECT_EQ(Run(interpreter.main(), {Vector({1})})[0], Vector({1}));
 }
 
+TEST_P(Running, AConditionCancelsRunsUntilItIsRemoved) {
+  main_.Outputs({main_.Plus(main_.In(), 1)});
+  Interpreter interpreter = Create();
+  bool stop = false;
+  interpreter.CancelWhen([&] { return stop; });
+  EXPECT_EQ(Run(interpreter.main(), {Vector({1})})[0], Vector({2}));
+  stop = true;
+  EXPECT_EQ(interpreter.main().Invoke().code(), StatusCode::kCancelled);
+  interpreter.CancelWhen({});
+  EXPECT_EQ(Run(interpreter.main(), {Vector({2})})[0], Vector({3}));
+}
+
+TEST_P(Running, RepeatedRunsFollowWhatChangesBetweenThem) {
+  const int32_t x = main_.In({2});
+  const int32_t y = main_.Mul(main_.Plus(x, 1), x);
+  main_.Outputs({y});
+  const int32_t other = Function(1, [](Net& n, const Ids& v) {
+    return Ids{n.Mul(n.Tile(v[0], n.Const(2)), n.Tile(n.Plus(v[0], 1), n.Const(2)))};
+  });
+  Interpreter interpreter = Create();
+  std::vector<int32_t> mine(3);
+  const std::function<void()> changes[] = {
+      [&] { Run(*Unwrap(interpreter.subgraph(other)), {Filled(100'000, 1)}); },  // A new arena.
+      [&] { Check(interpreter.SetThreads(2)); },
+      [&] { Check(interpreter.main().Bind(y, std::as_writable_bytes(std::span(mine)))); },
+      [&] { Check(interpreter.main().Bind(x, std::as_writable_bytes(std::span(mine)))); },
+      [&] { Run(interpreter.main(), {Vector({1, 2, 3})}); },
+  };
+  for (const auto& change : changes) {
+    EXPECT_EQ(Run(interpreter.main(), {Vector({1, 2})})[0], Vector({2, 6}));
+    change();
+    EXPECT_EQ(Run(interpreter.main(), {Vector({3, 4})})[0], Vector({12, 20}));
+  }
+  EXPECT_EQ(mine[1], 20);
+}
+
 TEST_P(Running, TheProfileCountsCallsInEverySubgraph) {
   main_.Outputs(
       While(main_, main_.Inputs(1), 3, [](Net& n, const Ids& v) { return Ids{n.Plus(v[0], 1)}; }));
