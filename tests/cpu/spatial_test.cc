@@ -99,6 +99,18 @@ TEST_P(Spatial, Slices) {
   });
 }
 
+TEST_P(Spatial, MovesBlocksToAndFromChannels) {
+  ForSeeds(30, [](Trial& t) {
+    const int32_t block = t.Int(1, 4);
+    const Shape shape{t.Int(1, 2), block * t.Int(1, 9), block * t.Int(1, 9), t.Int(16, 40)};
+    const int32_t deep = t.graph.Apply(OpCode::kSpaceToDepth, {t.Input(GetParam(), shape)},
+                                       SpaceToDepthOptions{block});
+    if (t.Chance()) return t.ExpectAgreement(deep, OpCode::kSpaceToDepth);
+    t.ExpectAgreement(t.graph.Apply(OpCode::kDepthToSpace, {deep}, DepthToSpaceOptions{block}),
+                      OpCode::kDepthToSpace);
+  });
+}
+
 TEST_P(Spatial, JoinsChannels) {
   ForSeeds(40, [](Trial& t) {
     Shape shape = ImageShape(t);

@@ -217,16 +217,21 @@ void CopyPieces(const std::byte* source, const Pieces& pieces, std::byte* target
   }
   const auto [bytes, count, source_stride, target_stride] = pieces;
   const size_t last = bytes - kUnit;
-  for (size_t i = 0; i < count; ++i) {
-    const std::byte* const from = source + static_cast<ptrdiff_t>(i) * source_stride;
-    std::byte* const to = target + static_cast<ptrdiff_t>(i) * target_stride;
-    if constexpr (kUnit == kVectorBytes) {
+  const auto for_each_piece = [&](const auto& copy_before_last) {
+    for (size_t i = 0; i < count; ++i) {
+      const std::byte* const from = source + static_cast<ptrdiff_t>(i) * source_stride;
+      std::byte* const to = target + static_cast<ptrdiff_t>(i) * target_stride;
+      copy_before_last(from, to);
+      __builtin_memcpy(to + last, from + last, kUnit);
+    }
+  };
+  if (kUnit < kVectorBytes || (last > 0 && last <= kUnit)) {
+    for_each_piece([](const std::byte* from, std::byte* to) { __builtin_memcpy(to, from, kUnit); });
+  } else {
+    for_each_piece([&](const std::byte* from, std::byte* to) {
       DARTER_ROLLED
       for (size_t at = 0; at < last; at += kUnit) __builtin_memcpy(to + at, from + at, kUnit);
-    } else {
-      __builtin_memcpy(to, from, kUnit);
-    }
-    __builtin_memcpy(to + last, from + last, kUnit);
+    });
   }
 }
 
