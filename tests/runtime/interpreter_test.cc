@@ -281,12 +281,13 @@ TEST_P(Running, RepeatedRunsFollowWhatChangesBetweenThem) {
     return Ids{n.Mul(n.Tile(v[0], n.Const(2)), n.Tile(n.Plus(v[0], 1), n.Const(2)))};
   });
   Interpreter interpreter = Create();
-  std::vector<int32_t> mine(3);
+  std::vector<int32_t> given(3);
+  std::vector<int32_t> result(3);
   const std::function<void()> changes[] = {
       [&] { Run(*Unwrap(interpreter.subgraph(other)), {Filled(100'000, 1)}); },  // A new arena.
       [&] { Check(interpreter.SetThreads(2)); },
-      [&] { Check(interpreter.main().Bind(y, std::as_writable_bytes(std::span(mine)))); },
-      [&] { Check(interpreter.main().Bind(x, std::as_writable_bytes(std::span(mine)))); },
+      [&] { Check(interpreter.main().Bind(y, std::as_writable_bytes(std::span(result)))); },
+      [&] { Check(interpreter.main().Bind(x, std::as_writable_bytes(std::span(given)))); },
       [&] { Run(interpreter.main(), {Vector({1, 2, 3})}); },
   };
   for (const auto& change : changes) {
@@ -294,7 +295,7 @@ TEST_P(Running, RepeatedRunsFollowWhatChangesBetweenThem) {
     change();
     EXPECT_EQ(Run(interpreter.main(), {Vector({3, 4})})[0], Vector({12, 20}));
   }
-  EXPECT_EQ(mine[1], 20);
+  EXPECT_EQ(result[1], 20);
 }
 
 TEST_P(Running, TheProfileCountsCallsInEverySubgraph) {
