@@ -89,6 +89,8 @@ def test_int8_outputs_are_real_and_uint8_outputs_are_stored(darter, dtype, value
     [
         (KEYED[:-2], "line 3: the block 'invoke' is never closed"),
         (KEYED + "}", "line 10: '}' closes nothing"),
+        (KEYED.replace("\n", "\r") + "}", "line 10: '}' closes nothing"),
+        (KEYED.replace("\n", "\r\n") + "}", "line 10: '}' closes nothing"),
         (KEYED + 'id: "', "line 10: a quotation is never closed"),
         (KEYED + "invoke", "line 10: the text ends where a value should be"),
         (KEYED + "a {" * 100, "line 10: blocks are nested too deeply"),

@@ -48,7 +48,9 @@ class Parser {
 
   std::string_view Advance(size_t count) {
     const std::string_view passed = rest_.substr(0, count);
-    line_ += static_cast<int>(std::ranges::count(passed, '\n'));
+    for (size_t i = 0; i < passed.size(); ++i) {
+      line_ += passed[i] == '\n' || (passed[i] == '\r' && rest_.substr(i + 1, 1) != "\n") ? 1 : 0;
+    }
     rest_.remove_prefix(passed.size());
     return passed;
   }
