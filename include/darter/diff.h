@@ -114,10 +114,12 @@ struct DARTER_API Report {
   std::vector<Pass> passes{};
   std::vector<Layer> layers{};  // In execution order.
   std::optional<Divergence> first_divergence{};
+  // Whether all that is out of tolerance was traced to float rounding that the model amplifies.
+  bool only_rounding = false;
   std::vector<std::string> notes{};
 
   bool outputs_agree() const;
-  bool agrees() const { return outputs_agree() && !first_divergence; }
+  bool agrees() const { return only_rounding || (outputs_agree() && !first_divergence); }
 };
 
 struct SideOptions {

@@ -24,6 +24,7 @@ class DiffReport:
     subject: str
     agrees: bool
     outputs_agree: bool
+    only_rounding: bool
     verdict: str
     notes: list[str]
     first_divergence: dict[str, Any] | None = field(repr=False)

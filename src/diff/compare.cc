@@ -7,6 +7,7 @@
 #include "diff/measure.h"
 #include "diff/party.h"
 #include "diff/random_inputs.h"
+#include "diff/report/wording.h"
 #include "toolkit/file.h"
 
 namespace darter::diff {
@@ -27,15 +28,22 @@ Result<Arrays> GivenInputs(std::span<const Tensor> tensors, std::span<const Port
   return arrays;
 }
 
+bool HasFloats(const Graph& graph) {
+  return std::ranges::any_of(graph.subgraphs, [](const Subgraph& subgraph) {
+    return std::ranges::any_of(subgraph.tensors,
+                               [](const TensorInfo& info) { return IsFloat(info.tensor.type); });
+  });
+}
+
 Status WriteReproducer(const std::string& folder, const Reproducer& reproducer,
                        const Tolerance& tolerance) {
   RETURN_IF_ERROR(CreateFolder(folder));
   const std::string model = folder + "/model.tflite";
-  RETURN_IF_ERROR(WriteModel(model, reproducer.graph));
+  RETURN_IF_ERROR(WriteModel(model, reproducer.faulty.graph));
   ASSIGN_OR_RETURN(const Target target, Target::Open(model, {}));
   SpecWriter spec(folder + "/model.spec", target, tolerance);
-  for (size_t i = 0; i < reproducer.inputs.size(); ++i) {
-    spec.Add(i == 0, reproducer.inputs[i], reproducer.expected[i]);
+  for (size_t i = 0; i < reproducer.expected.size(); ++i) {
+    spec.Add(i == 0, reproducer.faulty.inputs[i], reproducer.expected[i]);
   }
   return spec.Write();
 }
@@ -137,7 +145,11 @@ class Comparison {
         failed = failed || !difference.agrees();
         compared = compared || failed || difference.elements > 0;
       }
-      if (failed && !first_failure_) first_failure_ = index;
+      if (failed) failures_.push_back(index);
+      if (forgives_rounding()) {
+        expected_.push_back(expected);
+        actual_.push_back(actual);
+      }
       pass.failed_runs += failed ? 1 : 0;
       ++pass.runs;
     }
@@ -150,27 +162,66 @@ class Comparison {
     return record ? record->Write() : Status();
   }
 
-  // The runs of one interpreter, up to the first that failed. Without a failure, nodes are still
-  // checked, over the first run that follows another.
-  std::span<const SpecRun> RunsToSearch() const {
-    const size_t second = std::ranges::find(runs_, false, &SpecRun::fresh) - runs_.begin();
-    const size_t last = first_failure_.value_or(std::min(second, runs_.size() - 1));
-    size_t first = last;
-    while (!runs_[first].fresh) --first;
-    return std::span(runs_).subspan(first, last + 1 - first);
+  // The first run on the interpreter of `run`.
+  size_t StartOf(size_t run) const {
+    while (!runs_[run].fresh) --run;
+    return run;
   }
 
-  Contender ContenderOf(Party& party) const {
-    Contender contender{party.side(), party.target().model.graph(), party.target().entry.subgraph};
-    for (const SpecRun& run : RunsToSearch())
-      contender.runs.push_back(party.InOwnOrder(run.inputs));
-    return contender;
+  // The inputs of that interpreter's runs, up to `last`.
+  std::vector<Arrays> InputsUpTo(size_t last) const {
+    std::vector<Arrays> inputs;
+    for (size_t run = StartOf(last); run <= last; ++run) inputs.push_back(runs_[run].inputs);
+    return inputs;
+  }
+
+  // Limits that the user chose hold as they are.
+  bool forgives_rounding() const {
+    const Tolerance& limits = options_.tolerance;
+    return options_.locate && limits.rule == Tolerance::Rule::kByType && !limits.absolute &&
+           !limits.relative && !limits.steps && reference_.runs_any_model() &&
+           subject_.runs_any_model() && HasFloats(model_.model.graph());
+  }
+
+  bool OnlyRoundsUpTo(size_t last, RoundingCheck& rounding) {
+    const Cutter cutter(model_.model.graph(), model_.entry.subgraph);
+    const Traces inputs = TracesOf(cutter.subgraph().inputs, InputsUpTo(last));
+    const auto explains = [&](Party& party, std::span<const Arrays> outputs) {
+      return rounding.ExplainsRuns(
+          party.side(), cutter, inputs,
+          TracesOf(cutter.subgraph().outputs, outputs.subspan(StartOf(last), inputs.size())));
+    };
+    return explains(subject_, actual_) && explains(reference_, expected_);
+  }
+
+  // The first failed run of the first interpreter on which the sides did more than round.
+  std::optional<size_t> FirstFault(RoundingCheck* rounding) {
+    for (size_t first = 0, last = 0; first < failures_.size(); first = ++last) {
+      const size_t start = StartOf(failures_[first]);
+      while (last + 1 < failures_.size() && StartOf(failures_[last + 1]) == start) ++last;
+      if (rounding == nullptr) return failures_[first];
+      if (OnlyRoundsUpTo(failures_[last], *rounding)) continue;
+      const auto is_fault = [&](size_t n) -> Result<bool> {
+        return !OnlyRoundsUpTo(failures_[first + n - 1], *rounding);
+      };
+      return failures_[first + *Least(last + 1 - first, is_fault) - 1];
+    }
+    return std::nullopt;
+  }
+
+  static Contender ContenderOf(Party& party) {
+    return {party.side(), party.target().model.graph(), party.target().entry.subgraph,
+            party.InputTensors()};
   }
 
   Status FindCause() {
+    ASSIGN_OR_RETURN(Side kernels, Side::Open("reference", options_.sides));
+    RoundingCheck check(kernels);
+    RoundingCheck* const rounding = forgives_rounding() ? &check : nullptr;
+    const std::optional<size_t> fault = FirstFault(rounding);
     const bool both_run_cuts = reference_.runs_cuts() && subject_.runs_cuts();
     if (!both_run_cuts) {
-      if (!first_failure_ || (!reference_.runs_cuts() && !subject_.runs_cuts())) return {};
+      if (!fault || (!reference_.runs_cuts() && !subject_.runs_cuts())) return {};
       const bool opaque_subject = !subject_.runs_cuts();
       report_.notes.push_back((opaque_subject ? options_.subject : options_.reference) +
                               " has no nodes, so the reference kernels stand in for it by layer.");
@@ -180,9 +231,12 @@ class Comparison {
     // Between nodes, a test driver's generous limits would hide the cause.
     Tolerance tolerance = options_.tolerance;
     tolerance.rule = Tolerance::Rule::kByType;
+    // Without a fault, nodes are still checked, up to the first run that follows another.
+    const size_t second = std::ranges::find(runs_, false, &SpecRun::fresh) - runs_.begin();
     Result<Findings> findings =
         Locate(ContenderOf(reference_), ContenderOf(subject_),
-               {tolerance, first_failure_.has_value(), !options_.reproducer.empty()});
+               InputsUpTo(fault.value_or(std::min(second, runs_.size() - 1))),
+               {kernels, rounding, tolerance, fault.has_value(), !options_.reproducer.empty()});
     if (!findings.ok()) {
       report_.notes.push_back("The nodes could not be checked: " +
                               std::string(findings.status().message()));
@@ -190,7 +244,13 @@ class Comparison {
     }
     report_.layers = std::move(findings->layers);
     report_.first_divergence = std::move(findings->divergence);
-    if (first_failure_ && !report_.first_divergence) {
+    report_.only_rounding =
+        !fault && !report_.first_divergence && (!failures_.empty() || findings->excused);
+    if (report_.only_rounding && check.amplifier()) {
+      report_.notes.push_back("Rounding grows past the tolerance at " + Named(*check.amplifier()) +
+                              ".");
+    }
+    if (fault && !report_.first_divergence) {
       report_.notes.emplace_back(
           both_run_cuts ? "No node or group of nodes is wrong on the reference's inputs. If the "
                           "reference fuses nodes, swap the sides."
@@ -211,7 +271,10 @@ class Comparison {
   Party subject_;
   Report report_;
   std::vector<SpecRun> runs_;
-  std::optional<size_t> first_failure_;
+  std::vector<size_t> failures_;  // The runs whose outputs differ.
+  // The outputs of each run, if rounding may explain them.
+  std::vector<Arrays> expected_;
+  std::vector<Arrays> actual_;
 };
 
 }  // namespace

@@ -47,15 +47,19 @@ Result<Party> Party::Open(const std::string& name, const Target& model, const Op
   return party;
 }
 
-Arrays Party::InOwnOrder(const Arrays& inputs) const {
-  Arrays own(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) own[input_order_[i]] = inputs[i];
-  return own;
+std::vector<int32_t> Party::InputTensors() const {
+  const Subgraph& subgraph = target_.model.graph().subgraphs[target_.entry.subgraph];
+  std::vector<int32_t> tensors;
+  tensors.reserve(input_order_.size());
+  for (const size_t position : input_order_) tensors.push_back(subgraph.inputs[position]);
+  return tensors;
 }
 
 Result<Arrays> Party::Run(const SpecRun& run) {
   if (run.fresh) RETURN_IF_ERROR(side_->Load(target_));
-  ASSIGN_OR_RETURN(Arrays own, side_->Invoke(target_, InOwnOrder(run.inputs)));
+  Arrays inputs(run.inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[input_order_[i]] = run.inputs[i];
+  ASSIGN_OR_RETURN(Arrays own, side_->Invoke(target_, inputs));
   Arrays outputs;
   for (const size_t position : output_order_) outputs.push_back(std::move(own[position]));
   return outputs;

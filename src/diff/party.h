@@ -18,10 +18,10 @@ class Party {
 
   SideKind kind() const { return kind_; }
   const Target& target() const { return target_; }
+  // Whether it is a runtime, and not a model or a record.
+  bool runs_any_model() const { return kind_ == SideKind::kNamed || kind_ == SideKind::kLibrary; }
   // Whether it can run a part of a .tflite model.
-  bool runs_cuts() const {
-    return kind_ == SideKind::kNamed || kind_ == SideKind::kLibrary || kind_ == SideKind::kModel;
-  }
+  bool runs_cuts() const { return runs_any_model() || kind_ == SideKind::kModel; }
   Side& side() { return *side_; }
   // Empty unless it is a spec.
   const std::vector<Script>& scripts() const { return scripts_; }
@@ -29,7 +29,7 @@ class Party {
   const Tensor& input(size_t position) const {
     return target_.entry.inputs[input_order_[position]].declared->tensor;
   }
-  Arrays InOwnOrder(const Arrays& inputs) const;
+  std::vector<int32_t> InputTensors() const;
   Result<Arrays> Run(const SpecRun& run);
 
  private:

@@ -1,9 +1,10 @@
-// A delegate plugin that takes every node and plants one fault. Its options are `fault`, and
-// `tensor`, the name of the faulty node's first output.
+// A delegate plugin that takes every node but control flow, and plants one fault. Its options are
+// `fault`, and `tensor`, the name of the faulty node's first output.
 
 #include <unistd.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -18,6 +19,9 @@
 
 namespace darter {
 namespace {
+
+constexpr OpCode kCallers[] = {OpCode::kWhile, OpCode::kIf, OpCode::kStablehloCase,
+                               OpCode::kStablehloComposite};
 
 std::string fault;
 std::string faulty_tensor;
@@ -41,6 +45,10 @@ Status Spoil(OpContext& node) {
   if (fault == "border") {
     const size_t row = output.bytes / output.dim(0) / output.dim(1);
     std::memcpy(output.data, output.raw().data() + row, row);
+  }
+  if (fault == "last_bit" || fault == "slight") {
+    for (float& value : output.flat<float>())
+      value *= fault == "slight" ? 1.0005F : 1 + FLT_EPSILON;
   }
   if (fault == "off_by_one" || fault == "fused" || (fault == "second_run" && run > 0))
     AddOne(output);
@@ -146,7 +154,9 @@ TfLiteStatus Claim(TfLiteContext* host, TfLiteDelegate* delegate) {
     TfLiteNode* node = nullptr;
     TfLiteRegistration* op = nullptr;
     TF_LITE_ENSURE_STATUS(host->GetNodeAndRegistration(host, index, &node, &op));
-    if (static_cast<OpCode>(op->builtin_code) != OpCode::kWhile) nodes.push_back(index);
+    if (std::ranges::count(kCallers, static_cast<OpCode>(op->builtin_code)) == 0) {
+      nodes.push_back(index);
+    }
   }
   return host->ReplaceNodeSubsetsWithDelegateKernels(
       host, registration, abi::IntArray(abi::NewIntArray(nodes)).get(), delegate);

@@ -59,23 +59,54 @@ def masked():
     return save(g)
 
 
-def loop():
-    """Negates a vector, and takes its magnitude, three times."""
+def cancel(g, x):
+    """Zero, unless the first of its three nodes is off at all."""
+    nothing = g.op("ADD", [g.op("NEG", [x], g.like(x, x.shape)), x], g.like(x, x.shape))
+    return g.op("MUL", [nothing, g.const("float32", data=[1000])], g.like(x, x.shape))
+
+
+def magnitude(g, x):
+    return g.op("ABS", [g.op("NEG", [x], g.like(x, x.shape))], g.like(x, x.shape))
+
+
+def plain(compute):
+    g = Builder(0)
+    compute(g, g.input("float32", [4]))
+    return save(g)
+
+
+def loop(compute=magnitude, turns=3):
+    """Subgraph 2 counts the turns in its node 0, and then computes."""
     g = Builder(0)
     condition, body = g.subgraph(), g.subgraph()
     count, _ = condition.input("int32", [1]), condition.input("float32", [4])
-    limit = condition.const("int32", data=[3])
+    limit = condition.const("int32", data=[turns])
     condition.outputs = [condition.op("LESS", [count, limit], condition.result("bool", [1]))]
     count, x = body.input("int32", [1]), body.input("float32", [4])
     count = body.op("ADD", [count, body.const("int32", data=[1])], body.like(count, [1]))
-    body.outputs = [
-        count,
-        body.op("ABS", [body.op("NEG", [x], body.like(x, [4]))], body.like(x, [4])),
-    ]
+    body.outputs = [count, compute(body, x)]
     x = g.input("float32", [4])
     results = [g.result("int32", [1]), g.like(x, [4])]
     operands = [g.const("int32", data=[0]), x]
     g.op("WHILE", operands, results, cond_subgraph_index=condition, body_subgraph_index=body)
+    return save(g)
+
+
+def caller(op):
+    """Runs subgraph 2, which takes a magnitude, and never subgraph 1, which does too."""
+    g = Builder(0)
+    unused, used = g.subgraph(), g.subgraph()
+    for callee in unused, used:
+        callee.outputs = [magnitude(callee, callee.input("float32", [4]))]
+    x = g.input("float32", [4])
+    if op == "IF":
+        operands = [g.const("bool", data=[False]), x]
+        options = {"then_subgraph_index": unused, "else_subgraph_index": used}
+    elif op == "STABLEHLO_CASE":
+        operands, options = [g.const("int32", data=7), x], {"branch_subgraph_indices": [1, 2]}
+    else:
+        operands, options = [x], {"name": "magnitude", "decomposition_subgraph_index": used}
+    g.op(op, operands, g.like(x, [4]), **options)
     return save(g)
 
 

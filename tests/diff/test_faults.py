@@ -66,9 +66,30 @@ def test_a_fault_that_the_outputs_hide_is_found(compare, faulty):
     assert compare("model.tflite", *faulty("off_by_one", "n0"), "--outputs-only")["agrees"]
 
 
-def test_a_fault_in_a_loop_is_named_in_its_subgraph(compare, faulty):
-    first = compare(models.loop(), *faulty("off_by_one", "s2n1"))["first_divergence"]
-    assert (first["subgraph"], first["node"], first["op"]) == (2, 1, "NEG")
+@pytest.mark.parametrize("op", ["WHILE", "IF", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE"])
+@pytest.mark.parametrize("fault", ["off_by_one", "fused"])
+def test_a_fault_in_a_callee_is_named_in_its_subgraph(darter, compare, faulty, op, fault):
+    model, node = (models.loop(), 2) if op == "WHILE" else (models.caller(op), 1)
+    subject = faulty(fault, f"s2n{node}")
+    first = compare(model, *subject, "--reproducer=small")["first_divergence"]
+    assert (first["subgraph"], first["node"], first["op"]) == (2, node, "ABS")
+    assert first["nodes"] == ([node - 1, node] if fault == "fused" else [node])
+    assert darter.call("test", "small/model.spec", *subject).returncode == 1
+    assert compare(model, *faulty(fault, "s1n1"))["agrees"]
+
+
+@pytest.mark.parametrize("dtype", ["qint8", "float32"])
+@pytest.mark.parametrize(
+    ("fault", "node", "shapes"),
+    [
+        ("off_by_one", 1, [[1, 1, 1, 1], [1, 1, 1, 1], [1], [1, 1, 1, 1]]),
+        ("swapped", 2, [[1, 1, 1, 1]] * 3),
+    ],
+)
+def test_the_reproducer_has_the_least_shapes(compare, faulty, dtype, fault, node, shapes):
+    compare(models.network(dtype), *faulty(fault, f"n{node}"), "--reproducer=small")
+    tensors = unpack(Path("small/model.tflite").read_bytes()).subgraphs[0].tensors
+    assert [tensor.shape.tolist() for tensor in tensors] == shapes
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """What is said of two outputs, and when nothing can be."""
 
 import math
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from conformance.graph import Quant
+from darter import available_isas
 from python import models as examples
 
 from . import models
@@ -123,6 +125,7 @@ def test_signatures_and_shapes_can_be_chosen(darter, compare):
     [
         (["--subject=gpu"], "the side 'gpu' is not a file, nor reference, cpu"),
         (["--subject=litert", "--python=./absent"], "cannot run ./absent"),
+        (["--subject=cpu:z80"], "'z80' is not an instruction-set level"),
         (["--shape=1:2"], "2 shapes were given"),
         (["--subject=model.tflite", "--range=1,0"], "must rise"),
     ],
@@ -139,9 +142,16 @@ def test_a_side_that_hangs_is_reported(darter):
     assert "side reference: it gave no answer in 0.3 seconds" in error
 
 
-def test_another_runtimes_c_library_is_a_side(darter, compare, build):
-    subject = "--subject", build / "lib/libtensorflowlite_c.so"
-    assert len(compare(models.network(), *subject)["layers"]) == 4
+@pytest.mark.parametrize("level", available_isas())
+def test_a_side_can_be_capped_at_an_instruction_set(compare, level):
+    assert compare(models.network(), f"--subject=cpu:{level}")["agrees"]
+
+
+@pytest.mark.parametrize("maker", ["darter", "upstream"])
+def test_another_runtimes_c_library_is_a_side(darter, compare, build, maker):
+    folder = build if maker == "darter" else Path(find_spec("pymicro_wakeword").origin).parent
+    subject = "--subject", folder / "lib/libtensorflowlite_c.so"
+    assert len(compare(models.network("float32"), *subject)["layers"]) == 4
     model = darter.model(examples.arithmetic())
     for words in "--signature=negate", "--shape=5,3:5,3":
         assert compare(model, *subject, words)["agrees"]

@@ -51,7 +51,8 @@ void Print(const diff::Report& report) {
     if (first->layer.inherited.elements > 0) {
       PrintLine("  inherited: {}", diff::Summary(first->layer.inherited));
     }
-  } else if (!report.layers.empty()) {
+  } else if (!report.layers.empty() &&
+             std::ranges::all_of(report.layers, &diff::Difference::agrees, &diff::Layer::added)) {
     PrintLine("all {} nodes are right on right inputs", report.layers.size());
   }
   if (const auto layers = diff::Noisiest(report, 10); layers.size() > 1) {

@@ -1,56 +1,95 @@
 #include "diff/locate/callee.h"
 
-#include <map>
+#include <numeric>
+#include <optional>
 #include <utility>
 
-#include "base/check.h"
 #include "graph/calls.h"
 
 namespace darter::diff {
 namespace {
 
-constexpr int kMaxTurns = 16;
+constexpr int kMaxTurns = 256;
+constexpr size_t kMaxBytes = size_t{64} << 20;  // Of the inputs of all calls.
 
-Result<Arrays> RunOnce(Side& side, const Graph& graph, int32_t subgraph, const Arrays& inputs) {
-  Graph entered = graph;
-  entered.subgraphs[0] = graph.subgraphs[subgraph];
-  entered.signatures.clear();
-  REQUIRE(inputs.size() == entered.subgraphs[0].inputs.size(),
-          "the operands do not fit the callee");
-  ASSIGN_OR_RETURN(std::vector<Arrays> outputs, side.Run(entered, {&inputs, 1}));
-  return std::move(outputs[0]);
+// The value of a condition or of an index.
+Result<double> Selector(const Arrays& arrays) {
+  REQUIRE(!arrays.empty() && arrays[0].shape.elements() > 0 && BitsOf(arrays[0].type) > 0,
+          "nothing chooses the callee");
+  return RealValues(AsNumbers(arrays[0]).tensor())[0];
 }
 
-bool IsTrue(const Arrays& arrays) {
-  return !arrays.empty() && arrays[0].bytes.find_first_not_of('\0') != std::string::npos;
-}
+class Follower {
+ public:
+  Follower(Side& side, const Graph& graph, Calls& calls)
+      : side_(side), graph_(graph), calls_(calls) {}
+
+  // The node's results, unless it is a loop that does not end in time.
+  Result<std::optional<Arrays>> Follow(const Node& node, Arrays values) {
+    const std::vector<int32_t> callees = CalledSubgraphs(node);
+    if (node.code == OpCode::kWhile || node.code == OpCode::kStablehloWhile) {
+      return Loop(callees[0], callees[1], std::move(values));
+    }
+    size_t branch = 0;
+    if (node.code != OpCode::kStablehloComposite) {
+      REQUIRE((node.code == OpCode::kIf || node.code == OpCode::kStablehloCase) && !callees.empty(),
+              "it has no branches");
+      ASSIGN_OR_RETURN(const double selector, Selector(values));
+      const auto last = static_cast<double>(callees.size() - 1);
+      const double index = selector >= 0 && selector < last ? selector : last;
+      branch = static_cast<size_t>(node.code == OpCode::kIf ? selector == 0 : index);
+      values.erase(values.begin());
+    }
+    ASSIGN_OR_RETURN(values, Call(callees[branch], values));
+    return std::optional(std::move(values));
+  }
+
+ private:
+  Result<std::optional<Arrays>> Loop(int32_t condition, int32_t body, Arrays values) {
+    for (int turn = 0; turn <= kMaxTurns && (turn == 0 || bytes_ < kMaxBytes); ++turn) {
+      ASSIGN_OR_RETURN(const Arrays answer, Call(condition, values));
+      ASSIGN_OR_RETURN(const double goes_on, Selector(answer));
+      if (goes_on == 0) return std::optional(std::move(values));
+      ASSIGN_OR_RETURN(values, Call(body, values));
+    }
+    return std::optional<Arrays>();
+  }
+
+  Result<Arrays> Call(int32_t index, const Arrays& inputs) {
+    const Cutter cutter(graph_, index);
+    const Subgraph& subgraph = cutter.subgraph();
+    REQUIRE(inputs.size() == subgraph.inputs.size(), "the operands do not fit the callee");
+    std::vector<int32_t> nodes(subgraph.nodes.size());
+    std::iota(nodes.begin(), nodes.end(), 0);
+    Traces given = TracesOf(subgraph.inputs, {&inputs, 1});
+    ASSIGN_OR_RETURN(Traces results,
+                     RunCut(side_, cutter.Take(nodes, Wiring::kFused, given[0]), given));
+    results[0].merge(given[0]);
+    ASSIGN_OR_RETURN(Arrays outputs, ValuesOf(subgraph, subgraph.outputs, results[0]));
+    for (const Array& input : inputs) bytes_ += input.bytes.size();
+    calls_.callees[index].inputs.push_back(inputs);
+    calls_.callees[index].outputs.push_back(outputs);
+    return outputs;
+  }
+
+  Side& side_;
+  const Graph& graph_;
+  Calls& calls_;
+  size_t bytes_ = 0;
+};
 
 }  // namespace
 
-Result<std::vector<Contender>> CallsOf(const Node& node, std::span<const Arrays> operands,
-                                       Side& side, const Graph& graph) {
-  const std::vector<int32_t> callees = CalledSubgraphs(node);
-  std::map<int32_t, std::vector<Arrays>> runs;
-  for (Arrays values : operands) {
-    if (node.code == OpCode::kStablehloComposite) {
-      runs[callees[0]].push_back(values);
-    } else if (node.code == OpCode::kIf && !values.empty()) {
-      runs[callees[IsTrue(values) ? 0 : 1]].emplace_back(values.begin() + 1, values.end());
-    } else if (node.code == OpCode::kWhile || node.code == OpCode::kStablehloWhile) {
-      for (int turn = 0; turn < kMaxTurns; ++turn) {
-        runs[callees[0]].push_back(values);
-        ASSIGN_OR_RETURN(const Arrays goes_on, RunOnce(side, graph, callees[0], values));
-        if (!IsTrue(goes_on)) break;
-        runs[callees[1]].push_back(values);
-        ASSIGN_OR_RETURN(values, RunOnce(side, graph, callees[1], values));
-      }
-    }
-  }
-  std::vector<Contender> calls;
-  for (auto& [subgraph, inputs] : runs) {
-    REQUIRE(inputs[0].size() == graph.subgraphs[subgraph].inputs.size(),
-            "the operands do not fit the callee");
-    calls.push_back({side, graph, subgraph, std::move(inputs)});
+Result<Calls> CallsOf(Side& side, const Cutter& cutter, int32_t node, const Traces& operands) {
+  const Node& caller = cutter.subgraph().nodes[node];
+  Calls calls;
+  Follower follower(side, cutter.graph(), calls);
+  for (const Trace& trace : operands) {
+    ASSIGN_OR_RETURN(Arrays values, ValuesOf(cutter.subgraph(), caller.inputs, trace));
+    ASSIGN_OR_RETURN(const auto results, follower.Follow(caller, std::move(values)));
+    REQUIRE(!results || results->size() == caller.outputs.size(),
+            "the callee's outputs do not fit the node");
+    calls.results.push_back(results ? TracesOf(caller.outputs, {&*results, 1})[0] : Trace());
   }
   return calls;
 }

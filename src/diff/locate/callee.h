@@ -1,16 +1,25 @@
 #pragma once
 
-#include <span>
+// Follows a control-flow or composite node into the subgraphs that it runs, one call at a time.
+
+#include <map>
 #include <vector>
 
-#include "diff/locate/locator.h"
+#include "diff/locate/trace.h"
 
 namespace darter::diff {
 
-// The subgraphs that a control-flow or composite node runs, each with the inputs that it gets on
-// `side`, given the node's `operands` in each run. Loops are followed for a limited number of
-// turns.
-Result<std::vector<Contender>> CallsOf(const Node& node, std::span<const Arrays> operands,
-                                       Side& side, const Graph& graph);
+struct Calls {
+  struct Callee {
+    std::vector<Arrays> inputs{};  // For each call.
+    std::vector<Arrays> outputs{};
+  };
+  std::map<int32_t, Callee> callees{};  // By subgraph.
+  Traces results{};                     // The node's. Empty for a run whose loop was too long.
+};
+
+// The calls that `side` makes, given the node's operands in each run. Fails where a callee cannot
+// run alone, as one that is passed a resource cannot.
+Result<Calls> CallsOf(Side& side, const Cutter& cutter, int32_t node, const Traces& operands);
 
 }  // namespace darter::diff

@@ -150,6 +150,15 @@ bool Cutter::IsFed(int32_t tensor, bool connected, const Trace& known) const {
   return role.producer < 0 || (!connected && !role.shapes && known.contains(tensor));
 }
 
+bool Cutter::IsShown(int32_t tensor, Wiring wiring, int readers_inside) const {
+  const TensorInfo& info = subgraph().tensors[tensor];
+  if (!HasValues(info.tensor.type) || info.is_variable) return false;
+  if (wiring == Wiring::kFused && readers_inside > 0) {
+    return std::ranges::count(subgraph().outputs, tensor) > 0;
+  }
+  return roles_[tensor].readers > (wiring == Wiring::kOpen ? readers_inside : 0);
+}
+
 std::vector<bool> Cutter::WithSources(const std::vector<bool>& chosen, Wiring wiring,
                                       const Trace& known) const {
   const std::vector<Node>& nodes = subgraph().nodes;
@@ -192,17 +201,14 @@ Cut Cutter::Take(std::span<const int32_t> nodes, Wiring wiring, const Trace& kno
       if (tensor == kOmitted) continue;
       const int32_t producer = roles_[tensor].producer;
       const bool connected = wiring != Wiring::kIsolated && producer >= 0 && chosen[producer];
-      read_inside[tensor] += wiring == Wiring::kFused && chosen[i] ? 1 : 0;
+      read_inside[tensor] += chosen[i] ? 1 : 0;
       tensor = IsFed(tensor, connected, known) ? copier.Input(tensor) : copier.Own(tensor);
     }
     copier.Add(source.nodes[i], std::move(inputs));
   }
   for (const int32_t node : nodes) {
     for (const int32_t tensor : source.nodes[node].outputs) {
-      const TensorInfo& info = source.tensors[tensor];
-      const bool shown = read_inside[tensor] == 0 ? roles_[tensor].readers > 0
-                                                  : std::ranges::count(source.outputs, tensor) > 0;
-      if (shown && HasValues(info.tensor.type) && !info.is_variable) copier.Output(tensor);
+      if (IsShown(tensor, wiring, read_inside[tensor])) copier.Output(tensor);
     }
   }
   return std::move(copier).Finish();

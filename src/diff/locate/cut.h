@@ -27,7 +27,8 @@ struct Cut {
 enum class Wiring : uint8_t {
   kIsolated,  // Every node reads its operands from inputs, and has its results as outputs.
   kWatched,   // The nodes are connected, and all their results are outputs.
-  kFused,     // They are connected, and what passes only between them stays hidden.
+  kOpen,      // They are connected, and the results that other nodes read are outputs.
+  kFused,     // They are connected, and what any of them reads stays hidden.
 };
 
 class Cutter {
@@ -41,6 +42,9 @@ class Cutter {
   // The nodes whose results follow from constants alone, such as unpacked weights, or the others.
   std::vector<int32_t> Nodes(bool constant) const;
 
+  // Whether some operator needs the tensor's values to infer a shape.
+  bool GivesShape(int32_t tensor) const { return roles_[tensor].shapes; }
+
   // `nodes` are in rising order. Tensors in `known` can become inputs; any other operand brings the
   // node that computes it along.
   Cut Take(std::span<const int32_t> nodes, Wiring wiring, const Trace& known) const;
@@ -50,10 +54,11 @@ class Cutter {
     int32_t producer = -1;
     int readers = 0;        // Being an output of the subgraph counts as one.
     bool constant = false;  // Or computed from constants.
-    bool shapes = false;    // Some operator needs its values to infer a shape.
+    bool shapes = false;
   };
 
   bool IsFed(int32_t tensor, bool connected, const Trace& known) const;
+  bool IsShown(int32_t tensor, Wiring wiring, int readers_inside) const;
   std::vector<bool> WithSources(const std::vector<bool>& chosen, Wiring wiring,
                                 const Trace& known) const;
 

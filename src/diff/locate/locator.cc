@@ -8,58 +8,12 @@
 #include "diff/locate/callee.h"
 #include "diff/locate/match.h"
 #include "diff/measure.h"
+#include "graph/calls.h"
 
 namespace darter::diff {
 namespace {
 
 using Nodes = std::vector<int32_t>;
-using Traces = std::vector<Trace>;  // One for each run.
-
-Traces InputTraces(const Contender& contender) {
-  const std::vector<int32_t>& inputs = contender.graph.subgraphs[contender.subgraph].inputs;
-  Traces traces;
-  for (const Arrays& run : contender.runs) {
-    Trace& trace = traces.emplace_back();
-    for (size_t i = 0; i < inputs.size(); ++i) trace.emplace(inputs[i], run[i]);
-  }
-  return traces;
-}
-
-// Runs a cut on inputs from `given`, and adds its outputs to `results`.
-Status RunCut(Side& side, const Cut& cut, std::span<const Trace> given, Traces& results) {
-  results.resize(given.size());
-  if (cut.outputs.empty()) return {};
-  ASSIGN_OR_RETURN(std::vector<Arrays> outputs, side.Run(cut.graph, cut.InputsFrom(given)));
-  for (size_t run = 0; run < outputs.size(); ++run) {
-    for (size_t i = 0; i < cut.outputs.size(); ++i) {
-      results[run].emplace(cut.outputs[i], std::move(outputs[run][i]));
-    }
-  }
-  return {};
-}
-
-// The results of every node. Weights are unpacked in a model of their own, since a runtime no
-// longer takes them as constants once they are outputs.
-Result<Traces> RunAll(Side& side, const Cutter& cutter, Wiring wiring, const Traces& given) {
-  Traces results;
-  for (const bool constant : {true, false}) {
-    RETURN_IF_ERROR(
-        RunCut(side, cutter.Take(cutter.Nodes(constant), wiring, given[0]), given, results));
-  }
-  return results;
-}
-
-// The least count from 1 to `most` that passes, given that `most` does.
-template <typename Test>
-Result<size_t> Least(size_t most, Test passes) {
-  size_t failing = 0;
-  while (most - failing > 1) {
-    const size_t middle = (failing + most) / 2;
-    ASSIGN_OR_RETURN(const bool passed, passes(middle));
-    (passed ? most : failing) = middle;
-  }
-  return most;
-}
 
 class Locator {
  public:
@@ -67,20 +21,21 @@ class Locator {
       : reference_(reference),
         subject_(subject),
         search_(search),
-        cutter_(subject.graph, subject.subgraph) {}
+        cutter_(subject.graph, subject.subgraph),
+        twin_cutter_(reference.graph, reference.subgraph) {}
 
-  Result<Findings> Find() {
-    RETURN_IF_ERROR(TraceReference());
+  Result<Findings> Find(std::span<const Arrays> runs) {
+    RETURN_IF_ERROR(TraceReference(runs));
     RETURN_IF_ERROR(MeasureLayers());
-    const auto wrong = std::ranges::find_if(
-        findings_.layers, [](const Layer& layer) { return !layer.added.agrees(); });
-    if (wrong != findings_.layers.end()) {
-      Blame(*wrong, {wrong->node});
-    } else if (search_.outputs_differ && same_graph()) {
-      RETURN_IF_ERROR(Bisect());
+    if (!findings_.divergence && search_.outputs_differ && same_graph()) RETURN_IF_ERROR(Bisect());
+    if (!findings_.divergence) return std::move(findings_);
+    Findings inner = LookInside();
+    findings_.reproducer = std::move(inner.reproducer);
+    if (search_.wants_reproducer && !findings_.reproducer) RETURN_IF_ERROR(Reproduce());
+    if (inner.divergence) {
+      inner.divergence->run = findings_.divergence->run;
+      findings_.divergence = std::move(inner.divergence);
     }
-    if (findings_.divergence && search_.wants_reproducer) RETURN_IF_ERROR(Reproduce());
-    if (findings_.divergence && same_graph()) LookInside();
     return std::move(findings_);
   }
 
@@ -88,19 +43,20 @@ class Locator {
   bool same_graph() const { return &reference_.graph == &subject_.graph; }
   const Subgraph& subgraph() const { return cutter_.subgraph(); }
 
-  // Fills `right_` with the reference's values, under the subject's indices.
-  Status TraceReference() {
-    const Cutter cutter(reference_.graph, reference_.subgraph);
-    ASSIGN_OR_RETURN(Traces traces,
-                     RunAll(reference_.side, cutter, Wiring::kWatched, InputTraces(reference_)));
-    right_ = InputTraces(subject_);
-    if (same_graph()) {
-      for (size_t run = 0; run < traces.size(); ++run) right_[run].merge(traces[run]);
-      return {};
+  Status TraceReference(std::span<const Arrays> runs) {
+    Traces inputs = TracesOf(reference_.inputs, runs);
+    ASSIGN_OR_RETURN(Traces results,
+                     RunAll(reference_.side, twin_cutter_, Wiring::kWatched, inputs));
+    (same_graph() ? right_ : twin_traces_) = Merged(std::move(inputs), std::move(results));
+    if (same_graph()) return {};
+    for (size_t i = 0; i < subject_.inputs.size(); ++i) {
+      twins_.emplace(subject_.inputs[i], reference_.inputs[i]);
     }
-    for (const auto [tensor, twin] : MatchResults(subgraph(), cutter.subgraph())) {
-      for (size_t run = 0; run < traces.size(); ++run) {
-        if (traces[run].contains(twin)) right_[run].emplace(tensor, traces[run][twin]);
+    twins_ = MatchResults(subgraph(), twin_cutter_.subgraph(), twins_);
+    for (const Trace& trace : twin_traces_) {
+      Trace& right = right_.emplace_back();
+      for (const auto [tensor, twin] : twins_) {
+        if (trace.contains(twin)) right.emplace(tensor, trace.at(twin));
       }
     }
     return {};
@@ -135,13 +91,8 @@ class Locator {
   }
 
   Layer Describe(int32_t index, const Traces& results, std::span<const int32_t> tensors) const {
-    const Node& node = subgraph().nodes[index];
-    Layer layer{
-        .subgraph = subject_.subgraph,
-        .node = index,
-        .op = std::string(node.code == OpCode::kCustom ? node.custom_name : Name(node.code)),
-        .name = std::string(node.outputs.empty() ? "" : subgraph().tensors[node.outputs[0]].name),
-        .added = Against(results, tensors)};
+    Layer layer = LayerOf(cutter_, index);
+    layer.added = Against(results, tensors);
     if (!layer.added.agrees()) layer.heat = FirstErrors(results, tensors);
     return layer;
   }
@@ -163,9 +114,29 @@ class Locator {
           layer.saturated += static_cast<double>(count) / static_cast<double>(layer.added.elements);
         }
       }
+      if (!findings_.divergence && !layer.added.agrees()) {
+        const bool excused = OnlyRoundsInside(index, alone);
+        findings_.excused = findings_.excused || excused;
+        if (!excused) Blame(layer, {index});
+      }
       findings_.layers.push_back(std::move(layer));
     }
     return {};
+  }
+
+  bool OnlyRoundsInside(int32_t node, const Traces& alone) const {
+    const std::span<const int32_t> outputs = subgraph().nodes[node].outputs;
+    const auto explains = [&](Side& side, const Traces& traces) {
+      Traces results(traces.size());
+      for (size_t run = 0; run < traces.size(); ++run) {
+        for (const int32_t tensor : outputs) {
+          if (traces[run].contains(tensor)) results[run].emplace(tensor, traces[run].at(tensor));
+        }
+      }
+      return search_.rounding->ExplainsCall(side, cutter_, node, right_, results);
+    };
+    return search_.rounding != nullptr && !CalledSubgraphs(subgraph().nodes[node]).empty() &&
+           explains(subject_.side, alone) && explains(reference_.side, right_);
   }
 
   void Blame(const Layer& layer, Nodes nodes) {
@@ -176,9 +147,8 @@ class Locator {
   // Whether the nodes, run together on right inputs, give a wrong result.
   Result<bool> Fails(std::span<const int32_t> nodes, size_t first_run, size_t num_runs) {
     const Cut cut = cutter_.Take(nodes, Wiring::kFused, right_[first_run]);
-    Traces results;
-    RETURN_IF_ERROR(
-        RunCut(subject_.side, cut, std::span(right_).subspan(first_run, num_runs), results));
+    ASSIGN_OR_RETURN(const Traces results,
+                     RunCut(subject_.side, cut, std::span(right_).subspan(first_run, num_runs)));
     return !Against(results, cut.outputs, first_run).agrees();
   }
   Result<bool> Fails(std::span<const int32_t> nodes) { return Fails(nodes, 0, right_.size()); }
@@ -207,8 +177,7 @@ class Locator {
     if (!fails) return {};
     ASSIGN_OR_RETURN(Nodes group, Narrow(all));
     const Cut cut = cutter_.Take(group, Wiring::kFused, right_[0]);
-    Traces results;
-    RETURN_IF_ERROR(RunCut(subject_.side, cut, right_, results));
+    ASSIGN_OR_RETURN(const Traces results, RunCut(subject_.side, cut, right_));
     Layer layer = Describe(group.back(), results, cut.outputs);
     layer.total = layer.added;
     Blame(layer, std::move(group));
@@ -231,57 +200,76 @@ class Locator {
     ASSIGN_OR_RETURN(const size_t count,
                      Least(end, [&](size_t n) { return Fails(nodes, end - n, n); }));
     const auto traces = std::span(right_).subspan(end - count, count);
-    Cut cut = cutter_.Take(nodes, Wiring::kFused, traces[0]);
-    Reproducer reproducer{.graph = std::move(cut.graph), .inputs = cut.InputsFrom(traces)};
+    const Cut cut = cutter_.Take(nodes, Wiring::kFused, traces[0]);
+    Reproducer reproducer{{cut.graph, cut.InputsFrom(traces)}};
     for (const Trace& trace : traces) {
       Arrays& expected = reproducer.expected.emplace_back();
       for (const int32_t tensor : cut.outputs) {
         expected.push_back(trace.contains(tensor) ? trace.at(tensor) : Absent());
       }
     }
-    findings_.reproducer = std::move(reproducer);
+    std::optional<Case> twin = same_graph() ? std::nullopt : TwinOf(cut, end - count, count);
+    findings_.reproducer =
+        same_graph() || twin
+            ? Shrunk(std::move(reproducer), std::move(twin),
+                     {reference_.side, subject_.side, search_.kernels, search_.tolerance})
+            : std::move(reproducer);
     return {};
   }
 
-  // Moves the blame from a node to one in a subgraph that it calls. It stays where the callee
-  // cannot run alone, as one that is passed a resource cannot.
-  void LookInside() {
-    const Node& node = subgraph().nodes[findings_.divergence->layer.node];
-    std::vector<Arrays> operands;
-    for (const Trace& right : right_) {
-      Arrays& values = operands.emplace_back();
-      for (const int32_t tensor : node.inputs) {
-        if (tensor == kOmitted) return;
-        const TensorInfo& info = subgraph().tensors[tensor];
-        if (!right.contains(tensor) && (!info.is_constant() || info.sparsity != nullptr)) return;
-        values.push_back(right.contains(tensor) ? right.at(tensor) : Array::CopyOf(info.tensor));
-      }
+  // The part of the reference's graph that has the same outputs as `cut`, if there is one.
+  std::optional<Case> TwinOf(const Cut& cut, size_t first_run, size_t num_runs) const {
+    std::vector<int32_t> outputs;
+    for (const int32_t tensor : cut.outputs) {
+      if (!twins_.contains(tensor)) return std::nullopt;
+      outputs.push_back(twins_.at(tensor));
     }
-    const auto calls = CallsOf(node, operands, reference_.side, reference_.graph);
-    if (!calls.ok()) return;
-    for (const Contender& call : *calls) {
+    Nodes nodes = twin_cutter_.Nodes(false);
+    std::erase_if(nodes, [&](int32_t node) {
+      const std::span<const int32_t> results = twin_cutter_.subgraph().nodes[node].outputs;
+      return std::ranges::find_first_of(results, outputs) == results.end();
+    });
+    const auto traces = std::span(twin_traces_).subspan(first_run, num_runs);
+    const Cut twin = twin_cutter_.Take(nodes, Wiring::kFused, traces[0]);
+    if (twin.outputs != outputs) return std::nullopt;
+    return Case{twin.graph, twin.InputsFrom(traces)};
+  }
+
+  // Searches the subgraphs that the blamed node calls, if any, and if they can run alone.
+  Findings LookInside() const {
+    if (!same_graph()) return {};
+    const Result<Calls> calls =
+        CallsOf(reference_.side, cutter_, findings_.divergence->layer.node, right_);
+    if (!calls.ok()) return {};
+    Search search = search_;
+    search.outputs_differ = true;
+    for (const auto& [index, callee] : calls->callees) {
+      const std::vector<int32_t>& inputs = subject_.graph.subgraphs[index].inputs;
       Result<Findings> inner =
-          Locate(call, {subject_.side, call.graph, call.subgraph, call.runs}, search_);
-      if (!inner.ok() || !inner->divergence) continue;
-      findings_.divergence = std::move(inner->divergence);
-      if (inner->reproducer) findings_.reproducer = std::move(inner->reproducer);
-      return;
+          Locate({reference_.side, reference_.graph, index, inputs},
+                 {subject_.side, subject_.graph, index, inputs}, callee.inputs, search);
+      if (inner.ok() && inner->divergence) return *std::move(inner);
     }
+    return {};
   }
 
   const Contender& reference_;
   const Contender& subject_;
   const Search& search_;
   Cutter cutter_;
-  Traces right_;
+  Cutter twin_cutter_;  // Of the reference's graph.
+  Traces right_;        // The reference's values, under the subject's indices.
+  // Only if the graphs differ: the same under its own, and its tensor for each of the subject's.
+  Traces twin_traces_;
+  std::map<int32_t, int32_t> twins_;
   Findings findings_;
 };
 
 }  // namespace
 
 Result<Findings> Locate(const Contender& reference, const Contender& subject,
-                        const Search& search) {
-  return Locator(reference, subject, search).Find();
+                        std::span<const Arrays> runs, const Search& search) {
+  return Locator(reference, subject, search).Find(runs);
 }
 
 }  // namespace darter::diff

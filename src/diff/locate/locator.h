@@ -3,44 +3,40 @@
 // Finds the nodes at which the subject parts from the reference.
 
 #include <optional>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "darter/diff.h"
-#include "diff/locate/cut.h"
-#include "diff/sides/side.h"
+#include "diff/locate/rounding.h"
+#include "diff/locate/shrink.h"
 
 namespace darter::diff {
 
-// A side, the subgraph that it runs, and its inputs in consecutive runs of one interpreter.
+// A side, and the subgraph that it runs.
 struct Contender {
   Side& side;
   const Graph& graph;
   int32_t subgraph = 0;
-  std::vector<Arrays> runs{};
-};
-
-// A model and the runs of it that show a fault.
-struct Reproducer {
-  Graph graph;
-  std::vector<Arrays> inputs{};
-  std::vector<Arrays> expected{};
+  std::vector<int32_t> inputs{};  // Its input tensors, in the order of each run's arrays.
 };
 
 struct Findings {
   std::vector<Layer> layers{};
   std::optional<Divergence> divergence{};
   std::optional<Reproducer> reproducer{};
+  bool excused = false;  // Whether some node is out of tolerance only by rounding.
 };
 
 struct Search {
+  Side& kernels;                      // The side `reference`.
+  RoundingCheck* rounding = nullptr;  // If set, a call that it explains is not blamed.
   Tolerance tolerance{};
   bool outputs_differ = false;  // If so, and no node is wrong alone, it looks for a group.
   bool wants_reproducer = false;
 };
 
-// Nodes are the subject's. The two may have different graphs.
-Result<Findings> Locate(const Contender& reference, const Contender& subject, const Search& search);
+// `runs` are consecutive ones of an interpreter. Nodes are the subject's; the reference may have
+// another graph.
+Result<Findings> Locate(const Contender& reference, const Contender& subject,
+                        std::span<const Arrays> runs, const Search& search);
 
 }  // namespace darter::diff

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <set>
 
+#include "diff/values.h"
+
 namespace darter::diff {
 namespace {
 
@@ -17,6 +19,21 @@ bool Alike(const Subgraph& subgraph, const Node& node, const Subgraph& other, co
 bool OnlyConverts(const Node& node) {
   return (node.code == OpCode::kQuantize || node.code == OpCode::kDequantize) &&
          node.inputs.size() == 1 && node.outputs.size() == 1;
+}
+
+// The result of the same conversion of `operand` in `other`. Without one it is the operand itself,
+// which has the same real values.
+int32_t TwinOfConversion(const Subgraph& subgraph, const Node& node, const Subgraph& other,
+                         int32_t operand) {
+  const Tensor& result = subgraph.tensors[node.outputs[0]].tensor;
+  int32_t found = operand;
+  for (const Node& twin : other.nodes) {
+    if (twin.code != node.code || !OnlyConverts(twin) || twin.inputs[0] != operand) continue;
+    const Tensor& converted = other.tensors[twin.outputs[0]].tensor;
+    if (SameEncoding(result, converted)) return twin.outputs[0];
+    if (result.type == converted.type) found = twin.outputs[0];
+  }
+  return found;
 }
 
 }  // namespace
@@ -33,7 +50,8 @@ std::vector<size_t> MatchPorts(std::span<const Port> ports, std::span<const Port
   return positions;
 }
 
-std::map<int32_t, int32_t> MatchResults(const Subgraph& subgraph, const Subgraph& other) {
+std::map<int32_t, int32_t> MatchResults(const Subgraph& subgraph, const Subgraph& other,
+                                        std::map<int32_t, int32_t> matches) {
   // How far past the last pair an unnamed node's twin is looked for.
   constexpr size_t kLookAhead = 16;
   std::vector<const Node*> twins;
@@ -44,12 +62,13 @@ std::map<int32_t, int32_t> MatchResults(const Subgraph& subgraph, const Subgraph
     twins.push_back(&node);
   }
   std::vector<bool> taken(twins.size());
-  std::map<int32_t, int32_t> matches;
   size_t next = 0;
   for (const Node& node : subgraph.nodes) {
     if (node.outputs.empty()) continue;
     if (OnlyConverts(node)) {
-      if (matches.contains(node.inputs[0])) matches[node.outputs[0]] = matches[node.inputs[0]];
+      if (matches.contains(node.inputs[0])) {
+        matches[node.outputs[0]] = TwinOfConversion(subgraph, node, other, matches[node.inputs[0]]);
+      }
       continue;
     }
     const auto fits = [&](size_t at) {

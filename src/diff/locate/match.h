@@ -16,8 +16,10 @@ namespace darter::diff {
 // own position. Requires lists of one length.
 std::vector<size_t> MatchPorts(std::span<const Port> ports, std::span<const Port> others);
 
-// For the results of nodes in `subgraph`, the tensors of `other` that hold the same values. Nodes
-// pair up by the name of their result, or else by operator and shape, in order.
-std::map<int32_t, int32_t> MatchResults(const Subgraph& subgraph, const Subgraph& other);
+// Adds to `matches`, which pairs the inputs, the tensors of `other` that hold the same values as
+// the results of nodes in `subgraph`. Nodes pair up by the name of their result, or else by
+// operator and shape, in order.
+std::map<int32_t, int32_t> MatchResults(const Subgraph& subgraph, const Subgraph& other,
+                                        std::map<int32_t, int32_t> matches);
 
 }  // namespace darter::diff

@@ -68,6 +68,7 @@ std::string ToJson(const Report& report) {
   json["subject"] = report.subject;
   json["agrees"] = report.agrees();
   json["outputs_agree"] = report.outputs_agree();
+  json["only_rounding"] = report.only_rounding;
   json["verdict"] = Verdict(report);
   json["first_divergence"] = nullptr;
   if (const auto& first = report.first_divergence) {

@@ -50,7 +50,11 @@ std::string Summary(const Mismatch& mismatch) {
 }
 
 std::string Verdict(const Report& report) {
-  if (report.agrees()) return fmt::format("{} agrees with {}.", report.subject, report.reference);
+  if (report.agrees()) {
+    return fmt::format(
+        "{} agrees with {}{}.", report.subject, report.reference,
+        report.only_rounding ? " but for float rounding, which the model amplifies" : "");
+  }
   std::string text =
       fmt::format("{} disagrees with {}{}.", report.subject, report.reference,
                   report.outputs_agree() ? " inside the model, though the outputs agree" : "");

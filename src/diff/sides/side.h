@@ -41,6 +41,8 @@ class Side {
   // A model as a side runs on `cpu`. A spec cannot run.
   static Result<Side> Open(const std::string& name, const SideOptions& options);
 
+  const std::string& name() const { return name_; }
+
   // Starts a new interpreter, and a new process if the last one died.
   Status Load(const Target& target);
   // Outputs have the quantization that `target`, the one last loaded, declares.
