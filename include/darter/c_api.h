@@ -8,6 +8,8 @@ DARTER_C_API void DarterInterpreterOptionsUseReferenceKernels(TfLiteInterpreterO
 // Keeps an intermediate tensor of the main subgraph, or all of them, readable after a run.
 DARTER_C_API void DarterInterpreterOptionsKeepTensor(TfLiteInterpreterOptions* options, int index);
 DARTER_C_API void DarterInterpreterOptionsKeepAllTensors(TfLiteInterpreterOptions* options);
+// Lets Flex operators touch files, the network or Python, as those that save a checkpoint do.
+DARTER_C_API void DarterInterpreterOptionsAllowTensorFlowIo(TfLiteInterpreterOptions* options);
 
 // At any time between runs. No tensor moves.
 DARTER_C_API TfLiteStatus DarterInterpreterSetNumThreads(TfLiteInterpreter* interpreter,

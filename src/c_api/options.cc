@@ -100,6 +100,9 @@ void DarterInterpreterOptionsKeepTensor(TfLiteInterpreterOptions* options, int i
 void DarterInterpreterOptionsKeepAllTensors(TfLiteInterpreterOptions* options) {
   options->interpreter.keep_all_tensors = true;
 }
+void DarterInterpreterOptionsAllowTensorFlowIo(TfLiteInterpreterOptions* options) {
+  options->interpreter.delegation.eager.allow_io = true;
+}
 
 void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions* options, TfLiteOperator* op) {
   // As in LiteRT, one with a name is custom, whatever its code.

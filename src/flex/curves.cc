@@ -1,3 +1,5 @@
+// Functions of one real number that TensorFlow has and LiteRT lacks.
+
 #include <algorithm>
 #include <cmath>
 
@@ -56,6 +58,9 @@ constexpr Operator kCurves[] = {
 
 }  // namespace
 
-std::span<const Operator> Curves() { return kCurves; }
+std::optional<NativeNode> AsCurve(const Node& node, const NodeDef& def) {
+  const Operator* const op = Lookup(kCurves, def.op, &Operator::custom_name);
+  return op != nullptr ? std::optional(NativeNode{op, node}) : std::nullopt;
+}
 
 }  // namespace darter::flex

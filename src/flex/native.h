@@ -2,6 +2,7 @@
 
 // The Flex nodes of a graph that run without TensorFlow.
 
+#include <memory>
 #include <unordered_map>
 
 #include "darter/graph.h"
@@ -13,6 +14,7 @@ namespace darter::flex {
 struct NativeNode {
   const Operator* op = nullptr;
   Node node{};
+  std::shared_ptr<const void> owner{};  // Of what the options point to, if not the model.
 };
 
 class NativeNodes {

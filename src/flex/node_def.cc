@@ -18,7 +18,11 @@ constexpr uint64_t kEntryKey = 1;
 constexpr uint64_t kEntryValue = 2;
 constexpr uint64_t kValueList = 1;
 constexpr uint64_t kValueFunction = 10;
+constexpr uint64_t kListInteger = 3;
 constexpr uint64_t kListFunction = 9;
+constexpr uint64_t kShapeAxis = 2;
+constexpr uint64_t kShapeUnknownRank = 3;
+constexpr uint64_t kAxisExtent = 1;
 
 struct Field {
   uint64_t number = 0;
@@ -70,6 +74,14 @@ std::optional<Field> ValueOf(const NodeDef& def, std::string_view name) {
   return std::nullopt;
 }
 
+// The fields of one number in a message. A malformed one has none.
+std::vector<Field> Select(std::string_view message, uint64_t number) {
+  Result<std::vector<Field>> fields = FieldsOf(message);
+  if (!fields.ok()) return {};
+  std::erase_if(*fields, [&](const Field& field) { return field.number != number; });
+  return std::move(*fields);
+}
+
 Result<NodeDef::Attribute> AttributeOf(std::string_view entry) {
   NodeDef::Attribute attribute;
   ASSIGN_OR_RETURN(const std::vector<Field> fields, FieldsOf(entry));
@@ -114,6 +126,31 @@ float NodeDef::Float(std::string_view name, float fallback) const {
 std::string_view NodeDef::String(std::string_view name, std::string_view fallback) const {
   const std::optional<Field> value = ValueOf(*this, name);
   return value ? value->bytes : fallback;
+}
+
+std::optional<std::vector<int64_t>> NodeDef::Ints(std::string_view name) const {
+  const std::optional<Field> list = ValueOf(*this, name);
+  if (!list) return std::nullopt;
+  std::vector<int64_t> values;
+  for (Field& field : Select(list->bytes, kListInteger)) {
+    const bool is_packed = field.bytes.data() != nullptr;
+    if (!is_packed) values.push_back(static_cast<int64_t>(field.integer));
+    while (const std::optional<uint64_t> value = TakeVarint(field.bytes)) {
+      values.push_back(static_cast<int64_t>(*value));
+    }
+  }
+  return values;
+}
+
+std::optional<std::vector<int64_t>> NodeDef::Extents(std::string_view name) const {
+  const std::optional<Field> shape = ValueOf(*this, name);
+  if (!shape || !Select(shape->bytes, kShapeUnknownRank).empty()) return std::nullopt;
+  std::vector<int64_t> extents;
+  for (const Field& axis : Select(shape->bytes, kShapeAxis)) {
+    const std::vector<Field> extent = Select(axis.bytes, kAxisExtent);
+    extents.push_back(extent.empty() ? 0 : static_cast<int64_t>(extent.back().integer));
+  }
+  return extents;
 }
 
 bool NodeDef::CallsFunction() const {

@@ -4,6 +4,7 @@
 // are a FlexBuffers vector of that name and a NodeDef, the protocol buffer with the attributes.
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -31,6 +32,10 @@ struct NodeDef {
   int64_t Int(std::string_view name, int64_t fallback = 0) const;
   float Float(std::string_view name, float fallback) const;
   std::string_view String(std::string_view name, std::string_view fallback) const;
+  // Nothing if there is no such attribute.
+  std::optional<std::vector<int64_t>> Ints(std::string_view name) const;
+  // Of a shape, with -1 for each that is unknown. Nothing if its rank is unknown too.
+  std::optional<std::vector<int64_t>> Extents(std::string_view name) const;
   // Whether an attribute names a function, which can be any operator.
   bool CallsFunction() const;
 

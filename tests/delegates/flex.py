@@ -10,7 +10,7 @@ from conformance.runtimes import invoke
 from python.models import finish
 
 TYPES = {"float32": 1, "float64": 2, "int32": 3, "string": 7, "int64": 9, "bool": 10}
-TYPES |= {"int16": 5, "resource": 20, "variant": 21}
+TYPES |= {"uint8": 4, "int16": 5, "complex64": 8, "resource": 20, "variant": 21}
 
 
 @dataclass
@@ -43,11 +43,15 @@ def _attribute(value):
             return b"\x25" + struct.pack("<f", value)
         case bytes():
             return field(2, value)
+        case list():
+            return field(1, field(3, b"".join(map(_varint, value))))
+        case tuple():
+            return field(7, b"".join(field(2, field(1, extent)) for extent in value))
     return field(6, TYPES[value])
 
 
 def options(name, **attributes):
-    """A `str` is a type."""
+    """A `str` is a type, and a `tuple` a shape."""
     entries = [field(1, k.encode()) + field(2, _attribute(v)) for k, v in attributes.items()]
     node_def = field(2, name.encode()) + b"".join(field(5, entry) for entry in entries)
     return bytes(flexbuffers.Dumps([name, node_def]))

@@ -1,5 +1,10 @@
+import ctypes
+import importlib.util
 import math
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +14,7 @@ from conformance.builder import Builder
 from conformance.compare import difference
 from conformance.runtimes import ORACLES, Refusal, invoke
 from models.catalog import model_path, needs_folder
+from python.models import finish
 
 from . import flex
 from .stepper import Stepper
@@ -46,7 +52,7 @@ def test_a_resource_passes_between_partitions_and_runs():
 
 
 def test_lists_pass_through_a_loop():
-    """Each round also hands on the list of the round before. Concat is not native."""
+    """Each round also hands on the list of the round before."""
     g = Builder(0)
     condition, body = g.subgraph(), g.subgraph()
 
@@ -74,7 +80,7 @@ def test_lists_pass_through_a_loop():
         )[0]
         for each in results
     ]
-    interpreter = flex.interpreter_of(g)
+    interpreter = flex.interpreter_of(g, prefer_native=False)
     assert flex.holders(interpreter, 2) == ["eager", None]
     for start in (0, 1):
         got = invoke(interpreter, [np.int32([start])])
@@ -116,15 +122,58 @@ def test_faults_name_the_node():
         flex.run(g)
 
 
+def note_writer(path):
+    g = Builder(0)
+    g.outputs = [g.op("NEG", [g.input("float32", [1])])]
+    flex.op(g, "WriteFile", [g.const("string", data=text) for text in (str(path), "text")], [])
+    return g
+
+
 def test_files_are_written_only_with_leave(tmp_path):
-    g, path = Builder(0), tmp_path / "note"
-    g.outputs = [g.input("string", data="text")]
-    flex.op(g, "WriteFile", [g.const("string", data=str(path)), *g.outputs], [])
+    g = note_writer(path := tmp_path / "note")
     with pytest.raises(RuntimeError, match=r"WriteFile may touch files.*allow_io"):
         flex.run(g)
     assert not path.exists()
     flex.run(g, allow_io=True)
     assert path.read_text() == "text"
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_a_c_program_can_give_leave(tmp_path, allowed):
+    def call(name, *pointers, gives=ctypes.c_void_p):
+        function = getattr(ctypes.CDLL(darter.library_path()), name)
+        function.restype, function.argtypes = gives, [ctypes.c_void_p] * len(pointers)
+        return function(*pointers)
+
+    content = finish(note_writer(tmp_path / "note"))
+    model = call("TfLiteModelCreate", content, len(content))
+    options = call("TfLiteInterpreterOptionsCreate")
+    if allowed:
+        call("DarterInterpreterOptionsAllowTensorFlowIo", options)
+    interpreter = call("TfLiteInterpreterCreate", model, options)
+    for step in ("AllocateTensors", "Invoke"):
+        status = call(f"TfLiteInterpreter{step}", interpreter, gives=ctypes.c_int)
+        assert (status == 0) == allowed
+    assert (tmp_path / "note").exists() == allowed
+    for kind, pointer in (
+        ("Interpreter", interpreter),
+        ("InterpreterOptions", options),
+        ("Model", model),
+    ):
+        call(f"TfLite{kind}Delete", pointer)
+
+
+def test_a_table_is_filled_from_a_file_only_with_leave(tmp_path):
+    (path := tmp_path / "words").write_text("one\ntwo\n")
+    g = Builder(0)
+    table = flex.op(g, "HashTableV2", [], "resource", key_dtype="string", value_dtype="int64")
+    name = g.const("string", data=str(path))
+    flex.op(g, "InitializeTableFromTextFileV2", [table, name], [], key_index=-2, value_index=-1)
+    words = g.input("string", data=["two", "three"])
+    flex.op(g, "LookupTableFindV2", [table, words, g.const("int64", data=-1)], "int64")
+    with pytest.raises(RuntimeError, match="InitializeTableFromTextFileV2 may touch files"):
+        flex.run(g)
+    assert list(flex.run(g, allow_io=True)[0]) == [1, -1]
 
 
 def is_refused(name, **attributes):
@@ -143,6 +192,11 @@ def test_a_function_attribute_is_refused():
     assert not is_refused("PartitionedCall")
     assert is_refused("PartitionedCall", f=flex.Raw(flex.field(10, function)))
     assert is_refused("Case", branches=flex.Raw(flex.field(1, flex.field(9, function))))
+
+
+def test_other_packages_operators_are_refused():
+    assert is_refused("IO>DecodeAudio")
+    assert not is_refused("TFText>FastWordpieceTokenize")
 
 
 def _operand_names(_):
@@ -220,7 +274,33 @@ def test_a_policy_samples_its_actions():
     assert actions <= set(range(8 * 8))
 
 
-@needs_folder
-def test_an_operator_that_tensorflow_lacks_is_named():
-    with pytest.raises(RuntimeError, match="TensorFlow has no operator SentencepieceOp"):
-        darter.load(model_path("support_sentencepiece_flex"))(np.array([b"a test"], object))
+OPERATOR_LIBRARY = b"""
+#include <dlfcn.h>
+#define CALL(name, ...) ((void* (*)())dlsym(tensorflow, name))(__VA_ARGS__)
+__attribute__((constructor)) static void Register(void) {
+  void* tensorflow = dlopen("libtensorflow_cc.so.2", RTLD_LAZY | RTLD_NOLOAD);
+  void* op = CALL("TF_NewOpDefinitionBuilder", "SentencepieceProbe");
+  CALL("TF_OpDefinitionBuilderSetIsStateful", op, 1);
+  CALL("TF_RegisterOpDefinition", op, CALL("TF_NewStatus"));
+}"""
+
+
+def test_operators_of_tensorflow_text_are_loaded_from_beside_tensorflow(tmp_path):
+    package = tmp_path / "tensorflow"
+    package.symlink_to(Path(importlib.util.find_spec("tensorflow").origin).parent)
+    g = Builder(0)
+    flex.op(g, "SentencepieceProbe", [g.input("float32", [1])])
+    with pytest.raises(
+        RuntimeError, match=r"no operator SentencepieceProbe.*install tensorflow-text"
+    ):
+        flex.interpreter_of(g, tensorflow=package)
+
+    (folder := tmp_path / "tensorflow_text/python/ops").mkdir(parents=True)
+    (folder / "_broken.so").touch()
+    with pytest.raises(RuntimeError, match=r"does not load: .*_broken\.so"):
+        flex.interpreter_of(g, tensorflow=package)
+
+    compiler = Path(sys.executable).with_name("clang")
+    command = [compiler, "-shared", "-fPIC", "-w", "-xc", "-", "-ldl", "-o", folder / "_probe.so"]
+    subprocess.run(command, input=OPERATOR_LIBRARY, check=True)
+    assert flex.holders(flex.interpreter_of(g, tensorflow=package)) == ["eager"]

@@ -1,6 +1,7 @@
 """Each Flex operator that Darter has itself, against TensorFlow's kernel of that name."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ NOWHERE = "/no/tensorflow"
 UNARY = """Abs Acos Asin Asinh Atan Atanh Ceil Cos Cosh Elu Erf Erfc Exp Expm1 Floor Log1p
 LogSoftmax Neg Reciprocal Relu Relu6 Round Selu Sigmoid Sign Sin Sinh Softmax Softplus Softsign
 Square Tan Tanh ZerosLike"""
-BINARY = "Add AddV2 Atan2 FloorDiv FloorMod Maximum Minimum Mul RealDiv SquaredDifference Sub"
+BINARY = "Add AddV2 Atan2 Div FloorDiv FloorMod Maximum Minimum Mul RealDiv SquaredDifference Sub"
 CASES = {}
 
 
@@ -72,12 +73,58 @@ define(
     new_axis_mask=2,
     shrink_axis_mask=4,
 )
+define("ArgMax ArgMin", lambda g: [x(g, (3, 9), "int32", low=0, high=3), ints(g, -1)], "int64")
+define(
+    "AvgPool MaxPool",
+    lambda g: [x(g, (1, 5, 7, 2))],
+    ksize=[1, 2, 3, 1],
+    strides=[1, 1, 2, 1],
+    padding=b"SAME",
+)
+define(
+    "Conv3D",
+    lambda g: [x(g, (1, 4, 6, 8, 2)), x(g, (2, 3, 2, 2, 3))],
+    strides=[1, 1, 2, 3, 1],
+    padding=b"VALID",
+)
+define("BitwiseXor RightShift", lambda g: [x(g, dtype="int32"), ints(g, [0, 3, 31])])
+define("Cast", lambda g: [x(g, low=-9, high=9)], "int32", DstT="int32")
+define("ComplexAbs Imag Real", lambda g: [x(g, dtype="complex64")], "float32")
+define("LRN", lambda g: [x(g, (1, 2, 2, 13))], alpha=0.5)
+define("RFFT2D", lambda g: [x(g, (2, 4)), ints(g, [2, 4])], "complex64")
+define("ScatterNd", lambda g: [ints(g, [[1], [1]]), x(g), ints(g, [4, 3])], "float32")
+define("SegmentSum", lambda g: [x(g, (3, 2)), ints(g, [1, 1, 3])])
+define("TopKV2", lambda g: [x(g), ints(g, 2)], ["float32", "int32"])
+define("Unique", lambda g: [x(g, [9], "int32", low=0, high=4)], ["int32", "int64"], out_idx="int64")
+define(
+    "UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum",
+    lambda g: [x(g, (4, 2)), ints(g, [1, -1, 3, 1]), ints(g, 5)],
+)
+define("Where", lambda g: [x(g, (3, 4), "bool")], "int64")
+define(
+    "BatchToSpaceND SpaceToBatchND", lambda g: [x(g, (2, 3, 2)), ints(g, [2]), ints(g, [[1, 0]])]
+)
+define("Bitcast", lambda g: [x(g)], "int32", type="int32")
+define("BroadcastArgs", lambda g: [g.input("int32", data=[2, 1]), ints(g, [3])])
+define("DepthToSpace SpaceToDepth", lambda g: [x(g, (1, 2, 4, 8))], block_size=2)
+define("MatrixDiag", lambda g: [x(g)])
+define("MatrixSetDiag", lambda g: [x(g), x(g, [2])])
+define("MirrorPad", lambda g: [x(g), ints(g, [[1, 0], [0, 2]])], mode=b"SYMMETRIC")
+define("OneHot", lambda g: [ints(g, [2, -1]), ints(g, 3), x(g, ()), x(g, ())], "float32")
+define("Rank", lambda g: [x(g)], "int32")
+define("ReverseSequence", lambda g: [x(g), ints(g, [2, 3])], seq_dim=1)
+define("Select", lambda g: [g.input("bool", data=[True, False]), x(g), x(g)], "float32")
+define("Split", lambda g: [ints(g, 1), x(g)], ["float32"] * 3, num_split=3)
+define("SplitV", lambda g: [x(g), ints(g, [1, -1]), ints(g, 1)], ["float32"] * 2, num_split=2)
+define("Squeeze", lambda g: [x(g, (1, 2, 1))], squeeze_dims=[-1])
+
+
+def list_op(g, name, inputs, output="variant", **attributes):
+    return flex.op(g, name, inputs, output, element_dtype="float32", **attributes)
 
 
 def lists(g):
-    def on_list(name, inputs, output="variant", **attributes):
-        return flex.op(g, name, inputs, output, element_dtype="float32", **attributes)
-
+    on_list = partial(list_op, g)
     row = ints(g, [3])
     items = on_list("TensorListReserve", [row, ints(g, 3)])
     items = on_list("TensorListSetItem", [items, ints(g, 1), x(g, [3])])
@@ -96,15 +143,73 @@ def lists(g):
     on_list("TensorListStack", [scattered, row], "float32")
 
 
-@pytest.mark.parametrize("case", [*CASES.values(), lists], ids=[*CASES, "lists"])
+def ragged_lists(g):
+    on_list, joined = partial(list_op, g), ["float32", "int64"]
+    rows, unknown = ints(g, [-1, 3]), ints(g, -1)
+    pieces = on_list("TensorListSplit", [x(g, (6, 3)), rows, g.const("int64", data=[1, 0, 5])])
+    on_list("TensorListConcat", [pieces], joined)
+    with_gaps = on_list("TensorListScatter", [x(g, (2, 4, 3)), ints(g, [3, 1]), rows])
+    both = on_list("TensorListConcatLists", [pieces, with_gaps])
+    on_list("TensorListConcatV2", [both, rows, g.const("int64", data=range(7))], joined)
+    on_list("TensorListConcat", [with_gaps], joined, element_shape=(4, 3))
+    shapeless = on_list("TensorListScatter", [x(g, (2, 4, 3)), ints(g, [3, 1]), unknown])
+    on_list("TensorListConcat", [shapeless], joined)
+    on_list("TensorListConcat", [with_gaps], joined)
+    on_list("TensorListConcatV2", [shapeless, unknown, g.const("int64", data=[1, 4, 2, 4])], joined)
+    empty = on_list("EmptyTensorList", [unknown, unknown])
+    on_list("TensorListConcat", [empty], joined, element_shape=(-1, 2))
+
+
+def gradients_of_lists(g):
+    on_list, row = partial(list_op, g), ints(g, [3])
+    first, second = (on_list("TensorListFromTensor", [x(g), row]) for _ in range(2))
+    zeros = flex.op(g, "ZerosLike", [first])
+    total = flex.op(g, "AddN", [first, zeros, second], N=3, T="variant")
+    longer = on_list(
+        "TensorListSetItem", [total, ints(g, 3), x(g, [3])], resize_if_index_out_of_bounds=True
+    )
+    on_list("TensorListStack", [longer, row], "float32")
+
+
+LISTS = [lists, ragged_lists, gradients_of_lists]
+
+
+@pytest.mark.parametrize(
+    "case", [*CASES.values(), *LISTS], ids=[*CASES, *(each.__name__ for each in LISTS)]
+)
 def test_it_needs_no_tensorflow_and_gives_its_results(case):
     case(g := Builder(1))
     theirs = flex.run(g, prefer_native=False)
     for got, want in zip(flex.run(g, tensorflow=NOWHERE), theirs, strict=True):
-        if want.dtype.kind == "f":
+        if want.dtype.kind in "fc":
             np.testing.assert_allclose(got, want, rtol=1e-5, atol=1e-6, strict=True)
         else:
             np.testing.assert_array_equal(got, want, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "then", "message"),
+    [
+        ([1, 2], None, "length 1 is 2, but 1 rows are left"),
+        ([-1, 3], None, "length 0 is -1"),
+        ([1, 0], None, "leave 1 of 2 rows over"),
+        ([1, 1], lambda g: ("SetItem", [ints(g, 2), x(g)]), "index 2 is outside a list of 2"),
+        ([2, 0], lambda g: ("Resize", [ints(g, 3)]), "rows of item 2, which was never set"),
+        ([1, 1], lambda g: ("PushBack", [x(g, (1, 4))]), "do not agree"),
+    ],
+)
+def test_a_list_refuses_what_tensorflow_does(lengths, then, message):
+    g = Builder(1)
+    items = list_op(g, "TensorListSplit", [x(g), ints(g, -1), g.const("int64", data=lengths)])
+    if then:
+        name, operands = then(g)
+        typed = flex.op if name == "Resize" else list_op
+        items = typed(g, f"TensorList{name}", [items, *operands])
+    list_op(g, "TensorListConcat", [items], ["float32", "int64"], element_shape=(-1, 3))
+    with pytest.raises(RuntimeError, match=message):
+        flex.run(g, tensorflow=NOWHERE)
+    with pytest.raises(RuntimeError, match="TensorFlow says"):
+        flex.run(g, prefer_native=False)
 
 
 def test_the_docs_list_those_that_are_tested(pytestconfig):
@@ -119,6 +224,11 @@ def test_the_docs_list_those_that_are_tested(pytestconfig):
         lambda g: flex.op(g, "AddV2", [x(g, dtype="int16")] * 2),
         lambda g: flex.op(g, "BiasAdd", [x(g, (1, 3, 3)), x(g, [3])], data_format=b"NCHW"),
         lambda g: flex.op(g, "GatherV2", [x(g), ints(g, [1]), g.input("int32", data=1)]),
+        lambda g: flex.op(g, "GatherNd", [x(g), ints(g, [[9]])], bad_indices_policy=b"IGNORE"),
+        lambda g: flex.op(g, "MaxPool", [x(g, [2] * 4)], ksize=[1, 1, 1, 2], padding=b"VALID"),
+        lambda g: flex.op(
+            g, "OneHot", [x(g, dtype="uint8"), ints(g, 3), x(g, ()), x(g, ())], "float32"
+        ),
     ],
 )
 def test_what_the_builtin_would_get_wrong_is_left_to_tensorflow(case):

@@ -75,8 +75,31 @@ class EagerKernel final : public DelegateKernel {
 
   const TensorInfo& info(int32_t tensor) const { return partition_.subgraph->tensors[tensor]; }
 
+  // Turns to TensorFlow Text for an operator that TensorFlow lacks. Some of its libraries do not
+  // load into every build of TensorFlow, which matters only if no other has the operator.
+  Result<bool> FindIsStateful(const flex::NodeDef& def) const {
+    TensorFlow& tensorflow = *session_.tensorflow;
+    if (const std::optional<bool> is_stateful = tensorflow.IsStateful(def)) return *is_stateful;
+    Status fault;
+    for (const std::string& library : FindTextLibraries(session_.library)) {
+      if (Status loaded = tensorflow.LoadOperators(library); !loaded.ok())
+        fault = std::move(loaded);
+    }
+    if (const std::optional<bool> is_stateful = tensorflow.IsStateful(def)) return *is_stateful;
+    if (!fault.ok()) {
+      return Unsupported(
+          "TensorFlow has no operator {}, and a part of TensorFlow Text that may "
+          "have it does not load: {}",
+          def.op, fault.message());
+    }
+    return Unsupported(
+        "TensorFlow has no operator {}; if it is one of TensorFlow Text's, such as "
+        "a tokenizer, install that with `pip install tensorflow-text`",
+        def.op);
+  }
+
   Status CheckAllowed(const flex::NodeDef& def) const {
-    ASSIGN_OR_RETURN(const bool is_stateful, session_.tensorflow->IsStateful(def));
+    ASSIGN_OR_RETURN(const bool is_stateful, FindIsStateful(def));
     return is_stateful && !session_.options.allow_io ? CheckStateIsHarmless(def) : Status();
   }
 

@@ -65,4 +65,16 @@ Result<std::string> FindTensorFlow(std::string given) {
   return Unsupported("they need TensorFlow; {}", kAdvice);
 }
 
+std::vector<std::string> FindTextLibraries(const std::string& library) {
+  if (fs::path(library).filename() != kInPackage) return {};
+  const fs::path folder =
+      (fs::path(library) / "../../tensorflow_text/python/ops").lexically_normal();
+  std::vector<std::string> found;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (entry->path().extension() == ".so") found.push_back(entry->path().string());
+  }
+  return found;
+}
+
 }  // namespace darter::delegates

@@ -14,14 +14,19 @@ constexpr std::string_view kReachOutside[] = {
     "Abort",    "Checkpoint",     "Collective", "DTensor", "Dataset", "Debug", "File",
     "Iterator", "ImmutableConst", "LoadAnd",    "Nccl",    "Print",   "Proto", "PyFunc",
     "Reader",   "Recv",           "Restore",    "Rpc",     "Save",    "Send",  "TPU",
-    "Unigram",  "Vocab",          "Writer",     "Xla"};
+    "Unigram",  "VocabRemapping", "Writer",     "Xla"};
 
-constexpr std::string_view kHarmlessState[] = {
-    "Assert",          "CandidateSampler", "CheckNumerics",    "DistortedBoundingBox",
-    "Empty",           "HashTable",        "InitializeTable",  "LookupTable",
-    "Multinomial",     "Random",           "Resource",         "Rng",
-    "Stack",           "Stateful",         "TensorArray",      "Timestamp",
-    "TruncatedNormal", "VarHandle",        "VarIsInitialized", "Variable"};
+constexpr std::string_view kHarmlessState[] = {"Assert",          "CandidateSampler",
+                                               "CheckNumerics",   "DistortedBoundingBox",
+                                               "Empty",           "HashTable",
+                                               "InitializeTable", "LookupTable",
+                                               "Multinomial",     "Random",
+                                               "Resource",        "Rng",
+                                               "Sentencepiece",   "Stack",
+                                               "Stateful",        "TensorArray",
+                                               "Timestamp",       "TruncatedNormal",
+                                               "VarHandle",       "VarIsInitialized",
+                                               "Variable",        "Wordpiece"};
 
 bool HasPart(std::string_view name, std::span<const std::string_view> parts) {
   return std::ranges::any_of(
@@ -38,8 +43,12 @@ Status Refusal(const flex::NodeDef& def) {
 
 Status CheckStaysInMemory(const flex::NodeDef& def) {
   const bool is_internal = def.op.starts_with('_');
-  return is_internal || HasPart(def.op, kReachOutside) || def.CallsFunction() ? Refusal(def)
-                                                                              : Status();
+  // Other packages put their names before a '>'. Those of tensorflow-io read files without state.
+  const bool is_foreign =
+      def.op.find('>') != std::string_view::npos && !def.op.starts_with("TFText>");
+  return is_internal || is_foreign || HasPart(def.op, kReachOutside) || def.CallsFunction()
+             ? Refusal(def)
+             : Status();
 }
 
 Status CheckStateIsHarmless(const flex::NodeDef& def) {

@@ -13,6 +13,7 @@ namespace {
 
 struct ContextOptions;
 struct Op;
+struct OpLibrary;
 
 // A TF_TString. All zeros is the empty one.
 struct Text {
@@ -42,6 +43,8 @@ std::string Config(int threads) {
   F(new_context, "TFE_NewContext", Context*(const ContextOptions*, Outcome*))               \
   F(delete_context, "TFE_DeleteContext", void(Context*))                                    \
   F(is_stateful, "TF_OpIsStateful", int(const char*, Outcome*))                             \
+  F(load_library, "TF_LoadLibrary", OpLibrary*(const char*, Outcome*))                      \
+  F(delete_library, "TF_DeleteLibraryHandle", void(OpLibrary*))                             \
   F(new_op, "TFE_NewOp", Op*(Context*, const char*, Outcome*))                              \
   F(delete_op, "TFE_DeleteOp", void(Op*))                                                   \
   F(set_attribute, "TFE_OpSetAttrValueProto",                                               \
@@ -112,10 +115,15 @@ TensorFlow::Handle TensorFlow::Own(TensorHandle* handle) const {
   return {handle, api_->delete_handle};
 }
 
-Result<bool> TensorFlow::IsStateful(const flex::NodeDef& def) {
+std::optional<bool> TensorFlow::IsStateful(const flex::NodeDef& def) {
   const int is_stateful = api_->is_stateful(std::string(def.op).c_str(), outcome_);
-  if (api_->code(outcome_) != 0) return Unsupported("TensorFlow has no operator {}", def.op);
-  return is_stateful != 0;
+  return Check().ok() ? std::optional(is_stateful != 0) : std::nullopt;
+}
+
+Status TensorFlow::LoadOperators(const std::string& library) {
+  // Deleting the handle leaves the operators registered.
+  api_->delete_library(api_->load_library(library.c_str(), outcome_));
+  return Check();
 }
 
 Result<std::vector<TensorFlow::Handle>> TensorFlow::Execute(const flex::NodeDef& def,

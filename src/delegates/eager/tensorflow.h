@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,8 +25,10 @@ class TensorFlow {
   static Result<std::unique_ptr<TensorFlow>> Open(const std::string& library, int threads);
   ~TensorFlow();
 
-  // Fails for an operator that the library does not have.
-  Result<bool> IsStateful(const flex::NodeDef& def);
+  // Nothing for an operator that TensorFlow does not have.
+  std::optional<bool> IsStateful(const flex::NodeDef& def);
+  // Adds those of a library to the whole process.
+  Status LoadOperators(const std::string& library);
   Result<std::vector<Handle>> Execute(const flex::NodeDef& def, std::span<const Handle> inputs,
                                       size_t num_outputs);
 
