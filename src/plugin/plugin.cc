@@ -11,6 +11,7 @@
 #include "abi/types.h"
 #include "base/check.h"
 #include "exec/node_context.h"
+#include "format/rules.h"
 #include "graph/calls.h"
 #include "graph/operand_types.h"
 #include "graph/validate.h"
@@ -39,6 +40,21 @@ Status SetOption(std::string_view key, std::string_view value, InterpreterOption
     options.isa = value;
   }
   return {};
+}
+
+// Gives a result the type that the host's own kernel would, had it been prepared.
+void SettleResultType(TfLiteContext& host, int32_t index) {
+  TfLiteNode* node = nullptr;
+  TfLiteRegistration* registration = nullptr;
+  if (host.GetNodeAndRegistration(&host, index, &node, &registration) != kTfLiteOk ||
+      !MayLeaveResultUntyped(static_cast<OpCode>(registration->builtin_code))) {
+    return;
+  }
+  const std::span<const int32_t> inputs = abi::ValuesOf(node->inputs);
+  const std::span<const int32_t> outputs = abi::ValuesOf(node->outputs);
+  if (inputs.empty() || outputs.empty() || inputs[0] == kOmitted || outputs[0] == kOmitted) return;
+  TfLiteType& type = host.tensors[outputs[0]].type;
+  if (type == kTfLiteFloat32) type = host.tensors[inputs[0]].type;
 }
 
 // State, subgraph calls, strings and lists stay with the host, which has its own forms of them.
@@ -76,8 +92,10 @@ TfLiteStatus Claim(TfLiteContext* host, TfLiteDelegate* delegate) {
   TfLiteIntArray* plan = nullptr;
   TF_LITE_ENSURE_STATUS(host->GetExecutionPlan(host, &plan));
   std::vector<int32_t> nodes;
-  std::ranges::copy_if(abi::ValuesOf(plan), std::back_inserter(nodes),
-                       [&](int32_t index) { return Takes(*host, index); });
+  for (const int32_t index : abi::ValuesOf(plan)) {
+    SettleResultType(*host, index);
+    if (Takes(*host, index)) nodes.push_back(index);
+  }
   TfLiteRegistration registration{};
   registration.init = Init;
   registration.free = [](TfLiteContext* /*host*/, void* kernel) {

@@ -12,6 +12,7 @@ from ai_edge_litert import interpreter as litert
 
 import darter
 from conformance.builder import Builder
+from conformance.cases.control import loop
 from conformance.runtimes import invoke
 from models.catalog import model_path, needs_folder
 from python import models
@@ -63,6 +64,35 @@ def test_state_stays_with_the_host(host):
     interpreter = with_plugin(host, models.accumulator())
     assert count_partitions(host, interpreter) >= 1  # LiteRT adds XNNPACK's.
     assert [invoke(interpreter, [np.float32([2])])[0][0] for _ in range(3)] == [2, 4, 6]
+
+
+@hosts
+def test_a_result_that_the_model_leaves_untyped(host):
+    g = Builder(0)
+    x = g.input("int32", data=[1, 2])
+    g.op("NEG", [g.op("ADD", [x, x], g.result("float32"))], g.result("int32"))
+    interpreter = with_plugin(host, models.finish(g))
+    assert count_partitions(host, interpreter) == 1
+    assert list(invoke(interpreter, [x.data])[0]) == [-2, -4]
+
+
+@hosts
+def test_interpreters_share_a_plugin_that_runs_a_loops_body(host):
+    g = Builder(0)
+    start = [g.input("float32", [1])]
+    g.outputs = loop(g, start, 3, lambda f, _, x: [f.op("CONCATENATION", [x, f.op("NEG", [x])])])
+    plugins = [host.load_delegate(darter.delegate_path())]
+    first, second = (
+        host.Interpreter(model_content=models.finish(g), experimental_delegates=plugins)
+        for _ in range(2)
+    )
+    signs = np.float32([1, -1, -1, 1, -1, 1, 1, -1])
+    for interpreter, row in ((first, [1]), (second, [2, 3]), (first, [4, 5, 6]), (second, [7])):
+        interpreter.allocate_tensors()
+        (got,) = invoke(interpreter, [np.float32(row)])
+        np.testing.assert_array_equal(got, np.kron(signs, row))
+    if host is darter:
+        assert [step["delegate"] for step in first.execution_plan(2)] == [NAME]
 
 
 @needs_folder
