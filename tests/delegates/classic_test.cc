@@ -1,6 +1,7 @@
 #include "delegates/classic.h"
 
 #include <deque>
+#include <functional>
 #include <map>
 
 #include "abi/types.h"
@@ -8,17 +9,23 @@
 #include "delegates/mock_delegate.h"
 #include "tensorflow/lite/builtin_ops.h"
 #include "tensorflow/lite/c/builtin_op_data.h"
+#include "tensorflow/lite/delegates/interpreter_utils.h"
+#include "tensorflow/lite/kernels/register.h"
 
 namespace darter::test {
 namespace {
 
-// A delegate written as for LiteRT. It takes ADD, and leaves its results behind buffer handles.
+// A delegate written as for LiteRT. It adds, and leaves its results behind buffer handles.
 struct Device {
+  Device();
   static Device& Of(const TfLiteDelegate* delegate) {
     return *static_cast<Device*>(delegate->data_);
   }
 
   TfLiteDelegate delegate{};
+  std::function<bool(int node, int code)> wants = [](int, int code) {
+    return code == kTfLiteBuiltinAdd;
+  };
   bool fails = false;
   int applications = 0;
   int previewed = 0;
@@ -79,7 +86,7 @@ TfLiteStatus Claim(TfLiteContext* context, TfLiteDelegate* delegate) {
     int code = 0;
     TfLiteNode& node = NodeAt(context, index, &code);
     if (code == kTfLiteBuiltinDequantize) float16_of[node.outputs->data[0]] = node.inputs->data[0];
-    if (code != kTfLiteBuiltinAdd) continue;
+    if (!device.wants(index, code)) continue;
     adds.push_back(index);
     int& weights = node.inputs->data[1];
     if (float16_of.contains(weights)) weights = float16_of[weights];
@@ -94,21 +101,21 @@ TfLiteStatus Claim(TfLiteContext* context, TfLiteDelegate* delegate) {
                                                         delegate);
 }
 
+Device::Device() {
+  delegate.data_ = this;
+  delegate.Prepare = Claim;
+  delegate.CopyFromBufferHandle = [](TfLiteContext*, TfLiteDelegate* self, int handle,
+                                     TfLiteTensor* tensor) {
+    std::ranges::copy(Device::Of(self).buffers[handle], tensor->data.f);
+    return kTfLiteOk;
+  };
+  delegate.FreeBufferHandle = [](TfLiteContext*, TfLiteDelegate* self, int*) {
+    --Device::Of(self).live_handles;
+  };
+}
+
 class Classic : public testing::Test {
  protected:
-  Classic() {
-    device_.delegate.data_ = &device_;
-    device_.delegate.Prepare = Claim;
-    device_.delegate.CopyFromBufferHandle = [](TfLiteContext*, TfLiteDelegate* delegate, int handle,
-                                               TfLiteTensor* tensor) {
-      std::ranges::copy(Device::Of(delegate).buffers[handle], tensor->data.f);
-      return kTfLiteOk;
-    };
-    device_.delegate.FreeBufferHandle = [](TfLiteContext*, TfLiteDelegate* delegate, int*) {
-      --Device::Of(delegate).live_handles;
-    };
-  }
-
   Result<std::shared_ptr<Delegate>> Hosted() {
     return delegates::HostClassic({std::shared_ptr<void>(), &device_.delegate}, "device");
   }
@@ -141,6 +148,66 @@ TEST_F(Classic, ReadsFloat16AndFallsBack) {
   EXPECT_EQ(RunFloats(interpreter.main(), {4})[0], Floats{18});
   EXPECT_TRUE(Mentions(interpreter.delegate_failures().at(0), "the device is unplugged"));
   EXPECT_EQ(Unwrap(interpreter.execution_plan()).size(), 8);
+}
+
+// Fallback through LiteRT's classes, for its statuses and the sizes of its plans.
+class ClassicFallback : public Classic {
+ protected:
+  void Open(const Model& model) {
+    file_ = Unwrap(WriteTflite(model.graph()));
+    const auto theirs = tflite::FlatBufferModel::BuildFromBuffer(
+        reinterpret_cast<const char*>(file_.data()), file_.size());
+    const tflite::ops::builtin::BuiltinOpResolver resolver;
+    ASSERT_EQ(tflite::InterpreterBuilder(*theirs, resolver)(&interpreter_), kTfLiteOk);
+    device_.fails = true;
+  }
+  size_t StepsWith(Device& device) {
+    EXPECT_EQ(interpreter_->ModifyGraphWithDelegate(&device.delegate), kTfLiteOk);
+    return interpreter_->execution_plan().size();
+  }
+  void ExpectFallback(const Floats& input, const Floats& output, size_t steps) {
+    for (const TfLiteStatus status : {kTfLiteDelegateError, kTfLiteOk}) {
+      for (const int index : interpreter_->inputs()) {
+        std::ranges::copy(input, interpreter_->typed_tensor<float>(index));
+      }
+      EXPECT_EQ(tflite::delegates::InterpreterUtils::InvokeWithCPUFallback(interpreter_.get()),
+                status);
+      EXPECT_EQ(interpreter_->execution_plan().size(), steps);
+      EXPECT_EQ(Read(device_, *interpreter_->output_tensor(0)), output);
+    }
+  }
+
+  Device other_;
+  std::vector<std::byte> file_;
+  std::unique_ptr<tflite::Interpreter> interpreter_;
+};
+
+TEST_F(ClassicFallback, FromTheWholeGraph) {
+  Open(ThreeAdds());
+  EXPECT_EQ(StepsWith(device_), 1);
+  ExpectFallback({1, 2, 3}, {2, 4, 6}, 3);
+}
+
+TEST_F(ClassicFallback, FromTwoDelegates) {
+  Open(ThreeAdds());
+  other_.delegate.flags = kTfLiteDelegateFlagsAllowDynamicTensors;
+  other_.wants = [](int node, int) { return node == 0; };
+  EXPECT_EQ(StepsWith(other_), 3);
+  EXPECT_EQ(StepsWith(device_), 2);
+  ExpectFallback({1, 2, 3}, {2, 4, 6}, 3);
+}
+
+TEST_F(ClassicFallback, FromOnePartitionThatReadsFloat16) {
+  Open(Float16Chain());
+  device_.wants = [](int, int code) { return code != kTfLiteBuiltinDequantize; };
+  EXPECT_EQ(StepsWith(device_), 1);
+  ExpectFallback({3}, {16}, 8);
+}
+
+TEST_F(ClassicFallback, FromTwoPartitionsThatReadFloat16) {
+  Open(Float16Chain());
+  EXPECT_EQ(StepsWith(device_), 4);
+  ExpectFallback({3}, {16}, 8);
 }
 
 TEST_F(Classic, RefusesAnOpaqueDelegate) {
