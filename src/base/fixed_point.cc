@@ -1,13 +1,20 @@
 #include "base/fixed_point.h"
 
-#include <cmath>
+#include <bit>
 
 namespace darter {
 
+// Straight from the bits, since this runs for every channel of every layer.
 Multiplier Multiplier::From(double real) {
-  if (real == 0 || !std::isfinite(real)) return {};
-  int exponent = 0;
-  int64_t mantissa = std::llround(std::frexp(real, &exponent) * 0x1p31);
+  constexpr int kFractionBits = 52;
+  constexpr int kDroppedBits = kFractionBits + 1 - 31;
+  constexpr uint64_t kLeadingOne = uint64_t{1} << kFractionBits;
+  const auto bits = std::bit_cast<uint64_t>(real);
+  int exponent = static_cast<int>((bits >> kFractionBits) & 0x7FF) - 1022;
+  if (exponent > 1024) return {};  // Not finite.
+  const uint64_t significand = kLeadingOne | (bits & (kLeadingOne - 1));
+  auto mantissa = static_cast<int64_t>((significand + (1 << (kDroppedBits - 1))) >> kDroppedBits);
+  if (real < 0) mantissa = -mantissa;
   if (mantissa == int64_t{1} << 31) {
     mantissa /= 2;
     ++exponent;

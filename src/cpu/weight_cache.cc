@@ -39,6 +39,14 @@ Result<WeightCache::Shared> WeightCache::Get(const Key& key, size_t bytes,
   return Shared(std::move(weights));
 }
 
+int32_t WeightCache::Settle(const Key& key, const std::function<int32_t()>& choose) {
+  if (key.front() < 0) return choose();
+  const std::scoped_lock lock(mutex_);
+  const auto [choice, is_new] = choices_.try_emplace(key);
+  if (is_new) choice->second = choose();
+  return choice->second;
+}
+
 void WeightCache::Trim() {
   const std::scoped_lock lock(mutex_);
   pages_.Trim();

@@ -50,6 +50,9 @@ class WeightCache {
   // If `key` is new, calls `pack` to fill `bytes` of uninitialized memory.
   Result<Shared> Get(const Key& key, size_t bytes, const std::function<void(PackedWeights&)>& pack);
 
+  // What `choose` gave the first time that `key` was met, so that a resize keeps to one packing.
+  int32_t Settle(const Key& key, const std::function<int32_t()>& choose);
+
   // After a run of calls to Get.
   void Trim();
 
@@ -57,6 +60,7 @@ class WeightCache {
   std::mutex mutex_;
   WeightPages pages_;
   std::map<Key, Shared> entries_;
+  std::map<Key, int32_t> choices_;
 };
 
 }  // namespace darter::cpu

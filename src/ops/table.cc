@@ -2,6 +2,8 @@
 
 #include "ops/operators.h"
 
+#include <array>
+
 namespace darter::ops {
 
 std::span<const Operator* const> AllOperators() {
@@ -14,8 +16,18 @@ std::span<const Operator* const> AllOperators() {
 }
 
 const Operator* FindOperator(OpCode code, std::string_view custom_name) {
+  using Builtins = std::array<const Operator*, 256>;
+  static const Builtins builtins = [] {
+    Builtins by_code{};
+    for (const Operator* op : AllOperators()) by_code.at(static_cast<size_t>(op->code)) = op;
+    return by_code;
+  }();
+  if (code != OpCode::kCustom) {
+    const auto index = static_cast<size_t>(code);
+    return index < builtins.size() ? builtins[index] : nullptr;
+  }
   for (const Operator* op : AllOperators()) {
-    if (op->code == code && (code != OpCode::kCustom || op->custom_name == custom_name)) return op;
+    if (op->code == code && op->custom_name == custom_name) return op;
   }
   return nullptr;
 }

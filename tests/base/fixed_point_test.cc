@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+#include <limits>
 #include <random>
 #include <vector>
 
@@ -25,6 +27,32 @@ TEST(Rescale, RoundsTwiceAtEveryRightShift) {
             << value << " by " << mantissa << " and " << exponent;
       }
     }
+  }
+}
+
+void ExpectMultiplier(double real, int32_t mantissa, int exponent) {
+  const Multiplier multiplier = Multiplier::From(real);
+  EXPECT_EQ(multiplier.mantissa, mantissa) << real;
+  EXPECT_EQ(multiplier.exponent, exponent) << real;
+}
+
+TEST(Multiplier, RoundsTheMantissaAsTheCLibraryDoes) {
+  std::mt19937 random(1);
+  for (int i = 0; i < 10000; ++i) {
+    const double fraction = std::uniform_real_distribution(0.5, 0.999)(random) * (i % 2 * 2 - 1);
+    const int exponent = i % 60 - 31;
+    ExpectMultiplier(std::ldexp(fraction, exponent),
+                     static_cast<int32_t>(std::llround(fraction * 0x1p31)), exponent);
+  }
+  ExpectMultiplier(0.5 + 0x1p-32, (1 << 30) + 1, 0);
+  ExpectMultiplier(1 - 0x1p-32, 1 << 30, 1);
+}
+
+TEST(Multiplier, IsZeroForWhatItCannotHold) {
+  using Limits = std::numeric_limits<double>;
+  for (const double real :
+       {0.0, 0x1p-33, Limits::denorm_min(), Limits::infinity(), Limits::quiet_NaN()}) {
+    ExpectMultiplier(real, 0, 0);
   }
 }
 

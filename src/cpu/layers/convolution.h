@@ -82,6 +82,11 @@ inline int32_t MarginAfter(const ops::WindowAxis& axis, int32_t input) {
   return std::max(axis.Source(axis.output - 1, axis.size - 1) + 1 - input, 0);
 }
 
+// The choice of `kind` that was made for the first size of image. An image of one pixel settles
+// nothing, since models that take any size are stored with that one.
+int32_t Settle(const Lowering& lowering, const Convolution& convolution, char kind,
+               const std::function<int32_t()>& choose);
+
 // A matrix product is a 1x1 convolution over whatever pixels its output has.
 void DescribeProduct(int32_t depth, int32_t units, Convolution& result);
 

@@ -26,7 +26,7 @@ class Axis {
       : window_(window),
         transposed_(transposed),
         pixels_(pixels),
-        phases_(transposed ? pixels * window.stride : pixels) {}
+        phases_(transposed ? std::min(pixels * window.stride, window.output) : pixels) {}
 
   int32_t phases() const { return phases_; }
   int32_t stride() const { return transposed_ ? pixels_ : pixels_ * window_.stride; }
@@ -69,16 +69,23 @@ class Axis {
   int32_t phases_;
 };
 
+int32_t OutputsPerPosition(const Convolution& convolution) {
+  return convolution.output.channels * (convolution.transposed ? convolution.window.x.stride : 1);
+}
+
+bool MayGroupPixels(const Convolution& convolution, int32_t lanes) {
+  return convolution.groups == 1 && convolution.window.x.dilation == 1 &&
+         OutputsPerPosition(convolution) < 2 * lanes &&
+         (!convolution.is_product || convolution.samples.value == kOmitted) &&
+         (!convolution.has_residual() ||
+          convolution.residual.channels == convolution.output.channels);
+}
+
 // How many adjacent positions of the window make the cheapest matrix.
 int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t lanes) {
+  if (convolution.output.width < 4 * lanes) return 1;
   const ops::WindowAxis& x = convolution.window.x;
-  const int32_t outputs = convolution.output.channels * (convolution.transposed ? x.stride : 1);
-  if (convolution.groups > 1 || (convolution.is_product && convolution.samples.value != kOmitted) ||
-      x.dilation > 1 || outputs >= 2 * lanes || convolution.output.width < 4 * lanes ||
-      (convolution.has_residual() &&
-       convolution.residual.channels != convolution.output.channels)) {
-    return 1;
-  }
+  const int32_t outputs = OutputsPerPosition(convolution);
   const int64_t rows = CeilDivide(convolution.window.y.size,
                                   convolution.transposed ? convolution.window.y.stride : 1);
   const auto cost = [&](int32_t pixels) {
@@ -97,20 +104,38 @@ int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t 
   return best;
 }
 
+struct Packing {
+  Form form;
+  bool with_remainders;
+  int32_t pixels;  // Per group of columns.
+};
+
+Packing ChoosePacking(const Lowering& lowering, const Convolution& convolution) {
+  const GemmKernels& kernels = GemmKernelsAt(lowering.isa());
+  const bool with_remainders =
+      convolution.integer() &&
+      Settle(lowering, convolution, 'R', [&] { return PrefersRemainders(convolution, kernels); }) != 0;
+  const Form form = !convolution.integer()              ? Form::kFloat
+                    : with_remainders                   ? Form::kQuads
+                    : convolution.type == DType::kInt16 ? Form::kPairs
+                                                        : kernels.byte_form;
+  const int32_t pixels = !MayGroupPixels(convolution, kernels.lanes) ? 1 : Settle(lowering, convolution, 'P', [&] {
+    return PixelsPerColumnGroup(convolution, form, kernels.lanes);
+  });
+  return {form, with_remainders, pixels};
+}
+
 class DenseLayer final : public Layer {
  public:
-  DenseLayer(const Convolution& convolution, const GemmKernels& kernels)
-      : with_remainders_(PrefersRemainders(convolution, kernels)),
-        form_(!convolution.integer()              ? Form::kFloat
-              : with_remainders_                  ? Form::kQuads
-              : convolution.type == DType::kInt16 ? Form::kPairs
-                                                  : kernels.byte_form),
+  DenseLayer(const Convolution& convolution, const GemmKernels& kernels, Packing packing)
+      : with_remainders_(packing.with_remainders),
+        form_(packing.form),
         kernels_(convolution.filter.type == DType::kInt16 ? kernels.wide_pairs : kernels.of(form_)),
         y_(convolution.window.y, convolution.transposed, 1),
-        x_(convolution.window.x, convolution.transposed,
-           PixelsPerColumnGroup(convolution, form_, kernels.lanes)),
+        x_(convolution.window.x, convolution.transposed, packing.pixels),
         weights_offset_(with_remainders_ ? 0 : PackedWeightsOffset(convolution)) {
     convolution.Describe(*this);
+    reach_ = {y_.MarginBefore() + y_.first_offset(), y_.MarginBefore() + y_.last_offset() + 1};
     const Image& out = convolution.output;
     whole_groups_ = out.width / x_.phases();
     last_group_columns_ = out.width % x_.phases() * out.channels;
@@ -163,9 +188,7 @@ class DenseLayer final : public Layer {
 
   RowRange Needs(int input, RowRange rows) const override {
     if (input == 1) return sampling_ == Sampling::kPerImage ? RowRange{0, 1} : rows;
-    const int64_t first = rows.begin / y_.phases() * int64_t{y_.stride()} + y_.MarginBefore();
-    const int64_t last = (rows.end - 1) / y_.phases() * int64_t{y_.stride()} + y_.MarginBefore();
-    return RowRange::Within(first + y_.first_offset(), last + y_.last_offset() + 1,
+    return RowRange::Within(OriginOf(rows.begin) + reach_.begin, OriginOf(rows.end - 1) + reach_.end,
                             inputs[0].layout.height);
   }
 
@@ -235,6 +258,10 @@ class DenseLayer final : public Layer {
     std::byte* output;
     int32_t columns;
   };
+
+  int64_t OriginOf(int32_t y) const {
+    return int64_t{y_.phases() > 1 ? y / y_.phases() : y} * y_.stride();
+  }
 
   Status AddPhase(Lowering& lowering, const Convolution& convolution, const Image& operand,
                   const OperandRequest& request, int32_t row_phase) {
@@ -312,7 +339,7 @@ class DenseLayer final : public Layer {
     size_t count = 0;
     const auto list = [&](int32_t y, int32_t rows) {
       const Phase& phase = phases_[phases_.size() > 1 ? y % y_.phases() : 0];
-      const int32_t first_row = (phases_.size() > 1 ? y / y_.phases() : y) * y_.stride();
+      const auto first_row = static_cast<int32_t>(OriginOf(y));
       Segments input{.starts = starts,
                      .count = static_cast<int32_t>(phase.starts.size()),
                      .length = run_length_,
@@ -354,6 +381,7 @@ class DenseLayer final : public Layer {
   Axis y_;
   Axis x_;
   int32_t weights_offset_;
+  RowRange reach_;  // The rows of the padded operand that an output row reads, from its origin.
   std::vector<Phase> phases_;
   Sampling sampling_ = Sampling::kNone;
   int32_t run_length_ = 0;
@@ -372,7 +400,7 @@ class DenseLayer final : public Layer {
 }  // namespace
 
 Status EmitProducts(Lowering& lowering, const Convolution& convolution) {
-  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()));
+  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()), ChoosePacking(lowering, convolution));
   RETURN_IF_ERROR(layer->Build(lowering, convolution));
   layer->multiply_adds = 0;
   lowering.EmitHelper(std::move(layer));
@@ -382,7 +410,7 @@ Status EmitProducts(Lowering& lowering, const Convolution& convolution) {
 Result<bool> EmitDense(Lowering& lowering, const Convolution& convolution) {
   // The offset is made good from one sum per pixel.
   if (convolution.groups > 1 && PackedWeightsOffset(convolution) != 0) return false;
-  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()));
+  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()), ChoosePacking(lowering, convolution));
   RETURN_IF_ERROR(layer->Build(lowering, convolution));
   if (!layer->IsExact(convolution)) return false;
   lowering.Emit(std::move(layer));

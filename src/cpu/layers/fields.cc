@@ -19,17 +19,26 @@ int FieldCount(const Convolution& convolution) {
   return convolution.integer() ? int{IntegerField::kCount} : int{FloatField::kCount};
 }
 
-int32_t FloatWord(const Tensor* tensor, int32_t channel) {
-  if (tensor == nullptr) return 0;
-  return std::bit_cast<int32_t>(tensor->flat<float>()[channel]);
-}
+// A bias of any type, or none.
+class Bias {
+ public:
+  explicit Bias(const Tensor* tensor)
+      : data_(tensor != nullptr ? tensor->data : nullptr),
+        wide_(tensor != nullptr && tensor->type == DType::kInt64) {}
 
-int64_t IntegerBias(const Convolution& convolution, int32_t channel) {
-  const Tensor* bias = convolution.bias;
-  if (bias == nullptr) return 0;
-  return bias->type == DType::kInt64 ? bias->flat<int64_t>()[channel]
-                                     : bias->flat<int32_t>()[channel];
-}
+  // An integer, or the bits of a float.
+  int64_t operator[](int32_t channel) const {
+    if (data_ == nullptr) return 0;
+    if (wide_) return static_cast<const int64_t*>(data_)[channel];
+    int32_t word = 0;
+    std::memcpy(&word, static_cast<const int32_t*>(data_) + channel, sizeof(word));
+    return word;
+  }
+
+ private:
+  const void* data_;
+  bool wide_;
+};
 
 Epilogue IntegerEpilogue(const Convolution& convolution, Kind kind) {
   const ops::Arithmetic& arithmetic = convolution.arithmetic;
@@ -89,7 +98,7 @@ bool SumsAreExact(const Convolution& convolution, std::span<const WeightSums> su
     const int32_t channel = i % convolution.output.channels;
     const int64_t room = INT32_MAX - sums[i].absolute * 32768;
     const int64_t limit = wide ? int64_t{1} << 35 : room;
-    const int64_t bias = IntegerBias(convolution, channel);
+    const int64_t bias = Bias(convolution.bias)[channel];
     if (room < 0 || bias > limit || bias < -limit ||
         (wide && WideMultiplier(arithmetic.multiplier(channel)).shift > 52)) {
       return false;
@@ -112,19 +121,37 @@ Ending EndingWriter::Write(int32_t first_column, int32_t columns,
   return ending;
 }
 
-int32_t& EndingWriter::Field(int32_t column, int field) const {
-  const int32_t lane = column & (lanes_ - 1);
-  return next_[int64_t{column - lane} * FieldCount(*convolution_) + field * lanes_ + lane];
+// Held by value, as is all that the loops below read: their stores could alias any other integer.
+struct EndingWriter::Columns {
+  int32_t& field(int32_t column, int field) const {
+    const int32_t lane = column & (lanes - 1);
+    return fields[int64_t{column - lane} * field_count + field * lanes + lane];
+  }
+  int32_t channel(int32_t column) const {
+    return first + column < channels ? first + column : (first + column) % channels;
+  }
+
+  int32_t* fields;
+  int32_t lanes;
+  int32_t field_count;
+  int32_t first;
+  int32_t channels;
+};
+
+EndingWriter::Columns EndingWriter::ColumnsFrom(int32_t first_column) const {
+  return {next_, lanes_, FieldCount(*convolution_), first_column, convolution_->output.channels};
 }
 
-Epilogue EndingWriter::WriteFloats(int32_t first_column, int32_t columns) const {
+Epilogue EndingWriter::WriteFloats(int32_t first_column, int32_t count) const {
   const Convolution& convolution = *convolution_;
-  const std::vector<float>& slopes = convolution.slopes;
-  for (int32_t i = 0; i < columns; ++i) {
-    Field(i, FloatField::kBias) = FloatWord(convolution.bias, Channel(first_column + i));
+  const Columns columns = ColumnsFrom(first_column);
+  const Bias bias(convolution.bias);
+  const std::span<const float> slopes = convolution.slopes;
+  for (int32_t i = 0; i < count; ++i) {
+    columns.field(i, FloatField::kBias) = static_cast<int32_t>(bias[columns.channel(i)]);
     if (slopes.empty()) continue;
-    Field(i, FloatField::kSlope) =
-        std::bit_cast<int32_t>(slopes[slopes.size() > 1 ? Channel(first_column + i) : 0]);
+    columns.field(i, FloatField::kSlope) =
+        std::bit_cast<int32_t>(slopes[slopes.size() > 1 ? columns.channel(i) : 0]);
   }
   const auto [low, high] = convolution.arithmetic.float_bounds;
   Kind kind = convolution.activation;
@@ -134,90 +161,91 @@ Epilogue EndingWriter::WriteFloats(int32_t first_column, int32_t columns) const 
   return {.kind = kind, .low = low, .high = high};
 }
 
-Epilogue EndingWriter::WriteAny(int32_t first_column, int32_t columns,
+Epilogue EndingWriter::WriteAny(int32_t first_column, int32_t count,
                                 std::span<const WeightSums> sums) const {
   const ops::Scheme scheme = convolution_->arithmetic.scheme;
-  if (scheme == ops::Scheme::kFloat) return WriteFloats(first_column, columns);
+  if (scheme == ops::Scheme::kFloat) return WriteFloats(first_column, count);
   if (scheme == ops::Scheme::kRawInteger) return {};
-  sums = sums.subspan(first_column, columns);
-  for (int32_t i = 0; i < columns; ++i) {
-    const int64_t bias =
-        scheme == ops::Scheme::kInteger ? IntegerBias(*convolution_, Channel(first_column + i)) : 0;
-    Field(i, IntegerField::kBias) =
-        static_cast<int32_t>(bias - operand_zero_point_ * sums[i].plain);
+  sums = sums.subspan(first_column, count);
+  const Columns columns = ColumnsFrom(first_column);
+  const Bias bias(scheme == ops::Scheme::kInteger ? convolution_->bias : nullptr);
+  const int64_t zero_point = operand_zero_point_;
+  for (int32_t i = 0; i < count; ++i) {
+    columns.field(i, IntegerField::kBias) =
+        static_cast<int32_t>(bias[columns.channel(i)] - zero_point * sums[i].plain);
   }
   if (scheme == ops::Scheme::kDynamicRange) return WriteDequantize(first_column, sums);
   return scheme == ops::Scheme::kInteger ? WriteRescale(first_column, sums)
-                                         : WriteWide(first_column, columns);
+                                         : WriteWide(first_column, count);
 }
 
 Epilogue EndingWriter::WriteDequantize(int32_t first_column,
                                        std::span<const WeightSums> sums) const {
   const Convolution& convolution = *convolution_;
+  const Columns columns = ColumnsFrom(first_column);
+  const Bias bias(convolution.bias);
   for (int32_t i = 0; i < std::ssize(sums); ++i) {
-    const int32_t channel = Channel(first_column + i);
-    Field(i, DequantizeField::kScale) =
+    const int32_t channel = columns.channel(i);
+    columns.field(i, DequantizeField::kScale) =
         std::bit_cast<int32_t>(convolution.filter.constant->tensor.quantization.scale(channel));
-    Field(i, DequantizeField::kWeightSum) = static_cast<int32_t>(sums[i].plain);
-    Field(i, DequantizeField::kBias) = FloatWord(convolution.bias, channel);
+    columns.field(i, DequantizeField::kWeightSum) = static_cast<int32_t>(sums[i].plain);
+    columns.field(i, DequantizeField::kBias) = static_cast<int32_t>(bias[channel]);
   }
   const auto [low, high] = convolution.arithmetic.float_bounds;
   return {.kind = Kind::kDequantize, .low = low, .high = high};
 }
 
 // RescaleWide is a product with 15 bits, an addition and a shift, which doubles hold exactly.
-Epilogue EndingWriter::WriteWide(int32_t first_column, int32_t columns) const {
-  for (int32_t i = 0; i < columns; ++i) {
-    const int32_t channel = Channel(first_column + i);
+Epilogue EndingWriter::WriteWide(int32_t first_column, int32_t count) const {
+  const Columns columns = ColumnsFrom(first_column);
+  const Bias bias(convolution_->bias);
+  for (int32_t i = 0; i < count; ++i) {
+    const int32_t channel = columns.channel(i);
     const WideMultiplier multiplier(convolution_->arithmetic.multiplier(channel));
     const double scale = std::ldexp(static_cast<double>(multiplier.mantissa), -multiplier.shift);
-    const double offset = static_cast<double>(IntegerBias(*convolution_, channel)) * scale + 0.5;
+    const double offset = static_cast<double>(bias[channel]) * scale + 0.5;
     const int32_t lane = i & (lanes_ - 1);
-    std::memcpy(&Field(i - lane, WideField::kScale) + 2 * lane, &scale, sizeof(scale));
-    std::memcpy(&Field(i - lane, WideField::kOffset) + 2 * lane, &offset, sizeof(offset));
+    std::memcpy(&columns.field(i - lane, WideField::kScale) + 2 * lane, &scale, sizeof(scale));
+    std::memcpy(&columns.field(i - lane, WideField::kOffset) + 2 * lane, &offset, sizeof(offset));
   }
   return IntegerEpilogue(*convolution_, Kind::kRescaleWide);
 }
 
 Epilogue EndingWriter::WriteRescale(int32_t first_column, std::span<const WeightSums> sums) const {
   const Convolution& convolution = *convolution_;
-  const ops::Arithmetic& arithmetic = convolution.arithmetic;
+  const ops::Arithmetic arithmetic = convolution.arithmetic;
+  const Columns columns = ColumnsFrom(first_column);
+  const Bias biases(convolution.bias);
   const bool hides_negatives = arithmetic.bounds.low >= arithmetic.output_zero_point;
-  Epilogue epilogue =
-      IntegerEpilogue(convolution, convolution.output.element_bytes > 1 ? Kind::kRescaleAny
-                                   : hides_negatives                    ? Kind::kRescaleUnsigned
-                                                                        : Kind::kRescale);
+  const Epilogue quick =
+      IntegerEpilogue(convolution, hides_negatives ? Kind::kRescaleUnsigned : Kind::kRescale);
   const ops::Bounds<int32_t> stored = ops::StoredRange(convolution.type);
   const int64_t lowest = stored.low - arithmetic.input_zero_point;
-  const int64_t highest = stored.high - arithmetic.input_zero_point;
-  const auto channel = [&](int32_t i) { return Channel(first_column + i); };
+  const int64_t range = stored.high - stored.low;
 
-  for (int32_t i = 0; i < std::ssize(sums) && epilogue.kind != Kind::kRescaleAny; ++i) {
-    const int64_t bias = IntegerBias(convolution, channel(i));
-    const int64_t positive = (sums[i].absolute + sums[i].plain) / 2;
-    const int64_t negative = sums[i].plain - positive;
-    const std::optional<QuickRescale> quick = FitQuickRescale(
-        arithmetic.multiplier(channel(i)), bias + positive * lowest + negative * highest,
-        bias + positive * highest + negative * lowest, epilogue);
-    if (!quick) {
-      epilogue.kind = Kind::kRescaleAny;
-      continue;
-    }
-    Field(i, IntegerField::kMultiplier) = quick->multiplier;
-    Field(i, IntegerField::kLeft) = quick->left;
-    Field(i, IntegerField::kRight) = quick->right;
-    Field(i, IntegerField::kRound) = quick->round;
-    Field(i, IntegerField::kTie) = quick->tie;
+  int32_t fitted = 0;
+  for (; fitted < std::ssize(sums) && quick.output_bytes == 1; ++fitted) {
+    const int32_t channel = columns.channel(fitted);
+    const auto [plain, absolute] = sums[fitted];
+    const int64_t low = biases[channel] + plain * lowest - ((absolute - plain) >> 1) * range;
+    const std::optional<QuickRescale> fit =
+        FitQuickRescale(arithmetic.multiplier(channel), low, low + absolute * range, quick);
+    if (!fit) break;
+    columns.field(fitted, IntegerField::kMultiplier) = fit->multiplier;
+    columns.field(fitted, IntegerField::kLeft) = fit->left;
+    columns.field(fitted, IntegerField::kRight) = fit->right;
+    columns.field(fitted, IntegerField::kRound) = fit->round;
+    columns.field(fitted, IntegerField::kTie) = fit->tie;
   }
-  if (epilogue.kind != Kind::kRescaleAny) return epilogue;
+  if (fitted == std::ssize(sums)) return quick;
 
   for (int32_t i = 0; i < std::ssize(sums); ++i) {
-    const Multiplier multiplier = arithmetic.multiplier(channel(i));
-    Field(i, IntegerField::kMultiplier) = multiplier.mantissa;
-    Field(i, IntegerField::kLeft) = std::clamp(multiplier.exponent, 0, 31);
-    Field(i, IntegerField::kRight) = std::clamp(-multiplier.exponent, 0, 31);
+    const Multiplier multiplier = arithmetic.multiplier(columns.channel(i));
+    columns.field(i, IntegerField::kMultiplier) = multiplier.mantissa;
+    columns.field(i, IntegerField::kLeft) = std::clamp(multiplier.exponent, 0, 31);
+    columns.field(i, IntegerField::kRight) = std::clamp(-multiplier.exponent, 0, 31);
   }
-  return epilogue;
+  return IntegerEpilogue(convolution, Kind::kRescaleAny);
 }
 
 }  // namespace darter::cpu

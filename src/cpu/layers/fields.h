@@ -33,15 +33,13 @@ class EndingWriter {
   EndingWriter(const Convolution& convolution, int32_t lanes, int32_t zero_point, int32_t* memory)
       : convolution_(&convolution), lanes_(lanes), operand_zero_point_(zero_point), next_(memory) {}
 
-  int32_t& Field(int32_t column, int field) const;
-  int32_t Channel(int32_t column) const {
-    const int32_t channels = convolution_->output.channels;
-    return column < channels ? column : column % channels;
-  }
-  Epilogue WriteAny(int32_t first_column, int32_t columns, std::span<const WeightSums> sums) const;
-  Epilogue WriteFloats(int32_t first_column, int32_t columns) const;
+  struct Columns;
+
+  Columns ColumnsFrom(int32_t first_column) const;
+  Epilogue WriteAny(int32_t first_column, int32_t count, std::span<const WeightSums> sums) const;
+  Epilogue WriteFloats(int32_t first_column, int32_t count) const;
   Epilogue WriteRescale(int32_t first_column, std::span<const WeightSums> sums) const;
-  Epilogue WriteWide(int32_t first_column, int32_t columns) const;
+  Epilogue WriteWide(int32_t first_column, int32_t count) const;
   Epilogue WriteDequantize(int32_t first_column, std::span<const WeightSums> sums) const;
 
   const Convolution* convolution_;

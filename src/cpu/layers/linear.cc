@@ -235,6 +235,17 @@ bool HasModestPadding(const Convolution& convolution) {
 
 }  // namespace
 
+int32_t Settle(const Lowering& lowering, const Convolution& convolution, char kind,
+               const std::function<int32_t()>& choose) {
+  if (convolution.model_nodes.empty() || convolution.input.height * convolution.input.width == 1) {
+    return choose();
+  }
+  return lowering.target().weights->Settle(
+      {convolution.filter.constant->constant_id, kind, static_cast<int64_t>(lowering.isa()),
+       lowering.stage().subgraph, convolution.model_nodes.front(), static_cast<int64_t>(convolution.type)},
+      choose);
+}
+
 void DescribeProduct(int32_t depth, int32_t units, Convolution& result) {
   if (result.output.channels != units) {
     const int64_t rows = result.output.pixels() * result.output.channels / units;

@@ -178,8 +178,8 @@ bool Suits(const Convolution& convolution, Form byte_form) {
           convolution.filter.channels * 9 * int64_t{255 * 255} < (int64_t{1} << 29));
 }
 
-// Null unless it is clearly faster, since it also takes more memory.
-const Transforms* Cheapest(const Convolution& convolution, Isa isa) {
+// An index into `choices`. It is -1 unless that is clearly faster, since it also takes more memory.
+int32_t Cheapest(const Convolution& convolution, std::span<const Transforms> choices, Isa isa) {
   const int32_t lanes = GemmKernelsAt(isa).lanes;
   const double words = convolution.filter.channels / (convolution.integer() ? 2.0 : 1.0);
   const double vectors = static_cast<double>(CeilDivide(convolution.output.channels, lanes));
@@ -188,33 +188,18 @@ const Transforms* Cheapest(const Convolution& convolution, Isa isa) {
   double least =
       0.85 * 9 * (product * convolution.output.height * convolution.output.width + fetch / 2);
 
-  const WinogradKernels& kernels = WinogradKernelsAt(isa);
-  const Transforms* best = nullptr;
-  for (const Transforms& transforms : convolution.integer()
-                                          ? std::span(&kernels.integers, 1)
-                                          : std::span<const Transforms>(kernels.floats)) {
-    const int32_t size = transforms.size;
+  int32_t best = -1;
+  for (int32_t i = 0; i < std::ssize(choices); ++i) {
+    const int32_t size = choices[i].size;
     const double tiles = 1.0 * CeilDivide(convolution.output.height, size) *
                          CeilDivide(convolution.output.width, size);
     const double moves = kInputCycles * std::ceil(words / lanes) + kOutputCycles * vectors;
     const double cycles = (size + 2) * (size + 2) * (tiles * (product + moves) + fetch);
     if (cycles >= least) continue;
     least = cycles;
-    best = &transforms;
+    best = i;
   }
   return best;
-}
-
-// The choice for the first size of image stays, so that a resize packs nothing again.
-Result<const Transforms*> FirstChoice(Lowering& lowering, const Convolution& convolution) {
-  const WeightCache::Key key = {convolution.filter.constant->constant_id, 'W',
-                                static_cast<int64_t>(lowering.isa()), lowering.stage().subgraph,
-                                convolution.model_nodes.front()};
-  ASSIGN_OR_RETURN(const WeightCache::Shared choice,
-                   lowering.target().weights->Get(key, sizeof(void*), [&](PackedWeights& memory) {
-                     new (memory.data) const Transforms*(Cheapest(convolution, lowering.isa()));
-                   }));
-  return *reinterpret_cast<const Transforms* const*>(choice->data);
 }
 
 std::vector<WeightSums> SumWeights(const Convolution& convolution) {
@@ -232,8 +217,14 @@ std::vector<WeightSums> SumWeights(const Convolution& convolution) {
 Result<bool> EmitWinograd(Lowering& lowering, Convolution convolution) {
   const GemmKernels& gemm = GemmKernelsAt(lowering.isa());
   if (!Suits(convolution, gemm.byte_form)) return false;
-  ASSIGN_OR_RETURN(const Transforms* const transforms, FirstChoice(lowering, convolution));
-  if (transforms == nullptr) return false;
+  const WinogradKernels& kernels = WinogradKernelsAt(lowering.isa());
+  const std::span<const Transforms> choices = convolution.integer()
+                                                  ? std::span(&kernels.integers, 1)
+                                                  : std::span<const Transforms>(kernels.floats);
+  const int32_t choice = Settle(lowering, convolution, 'W',
+                                [&] { return Cheapest(convolution, choices, lowering.isa()); });
+  if (choice < 0) return false;
+  const Transforms* const transforms = &choices[choice];
 
   const Image& in = convolution.input;
   const Image& out = convolution.output;

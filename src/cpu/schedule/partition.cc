@@ -42,13 +42,17 @@ class Partitioner {
     }
   }
 
-  std::vector<ChainChoice> Choose() const {
+  std::vector<ChainChoice> Choose() {
     // best[i] is for the first i layers, and has the last chain among them.
     std::vector<Estimate> best(layers_.size() + 1);
     best[0].cycles = 0;
     for (int last = 0; last < std::ssize(layers_); ++last) {
-      for (int first = last; first >= 0 && last - first < kLongestChain; --first) {
-        if (first < last && !MayBeInside(first, last)) break;
+      earliest_ = last;
+      while (earliest_ > std::max(last + 1 - kLongestChain, 0) && MayBeInside(earliest_ - 1, last)) {
+        --earliest_;
+      }
+      rows_behind_.clear();
+      for (int first = last; first >= earliest_; --first) {
         Estimate estimate = BestSplit(first, last);
         estimate.cycles += best[first].cycles;
         if (estimate.cycles < best[last + 1].cycles) best[last + 1] = estimate;
@@ -64,7 +68,12 @@ class Partitioner {
 
  private:
   static constexpr int kOutside = std::numeric_limits<int>::max();
-  using RowsPerLayer = std::array<RowRange, kLongestChain>;
+  using RowsPerLayer = std::array<int32_t, kLongestChain>;
+
+  struct Behind {
+    int32_t count;
+    RowsPerLayer rows;
+  };
 
   struct Estimate {
     double cycles = std::numeric_limits<double>::infinity();
@@ -77,23 +86,27 @@ class Partitioner {
     return last_reader_[layer] <= last && layout(layer).batches == layout(last).batches;
   }
 
-  // The rows of each layer that go into `count` rows from the middle of the last one.
-  RowsPerLayer RowsBehind(int first, int last, int32_t count) const {
+  // How many rows of each layer, from `earliest_` on, go into `count` from the middle of the last.
+  RowsPerLayer RowsBehind(int last, int32_t count) {
+    const auto known = std::ranges::find(rows_behind_, count, &Behind::count);
+    if (known != rows_behind_.end()) return known->rows;
+    std::array<RowRange, kLongestChain> ranges{};
     RowsPerLayer rows{};
     const int32_t begin = (layout(last).height - count) / 2;
-    rows[last - first] = {begin, begin + count};
-    for (int layer = last; layer > first; --layer) {
-      if (rows[layer - first].empty()) continue;
-      for (int i = 0; i < std::ssize(sources_[layer]); ++i) {
-        const int source = sources_[layer][i] - first;
-        if (source < 0) continue;
-        rows[source] = rows[source].Hull(layers_[layer]->Needs(i, rows[layer - first]));
+    ranges[last - earliest_] = {begin, begin + count};
+    for (int layer = last; layer >= earliest_; --layer) {
+      const RowRange range = ranges[layer - earliest_];
+      rows[layer - earliest_] = range.size();
+      for (int i = 0; i < std::ssize(sources_[layer]) && !range.empty(); ++i) {
+        const int source = sources_[layer][i] - earliest_;
+        if (source >= 0) ranges[source] = ranges[source].Hull(layers_[layer]->Needs(i, range));
       }
     }
+    rows_behind_.push_back({count, rows});
     return rows;
   }
 
-  Estimate BestSplit(int first, int last) const {
+  Estimate BestSplit(int first, int last) {
     int64_t step_rows = 1;
     double image_cycles = 0;
     for (int i = first; i <= last; ++i) {
@@ -119,7 +132,7 @@ class Partitioner {
   }
 
   // Of the busiest task.
-  Estimate Cost(int first, int last, int64_t wanted_rows, int64_t tasks, bool by_parts) const {
+  Estimate Cost(int first, int last, int64_t wanted_rows, int64_t tasks, bool by_parts) {
     const RowLayout& output = layout(last);
     const int64_t task_rows =
         CeilDivide(int64_t{output.batches} * output.height, by_parts ? 1 : tasks);
@@ -127,8 +140,8 @@ class Partitioner {
     const double bands = static_cast<double>(task_rows) / band_rows;
     const int64_t passes = std::max<int64_t>((band_rows + wanted_rows / 2) / wanted_rows, 1);
     const auto step_rows = static_cast<int32_t>(CeilDivide(band_rows, passes));
-    const RowsPerLayer in_band = RowsBehind(first, last, band_rows);
-    const RowsPerLayer in_pass = RowsBehind(first, last, step_rows);
+    const RowsPerLayer in_band = RowsBehind(last, band_rows);
+    const RowsPerLayer in_pass = RowsBehind(last, step_rows);
 
     double work = 0;
     double weight_bytes = 0;
@@ -138,10 +151,10 @@ class Partitioner {
       const Layer& layer = *layers_[i];
       const double share =
           by_parts && i == last ? 1.0 * CeilDivide(layer.max_parts, tasks) / layer.max_parts : 1;
-      work += share * layer.cycles_per_row * in_band[i - first].size() + kCall * passes;
+      work += share * layer.cycles_per_row * in_band[i - earliest_] + kCall * passes;
       weight_bytes += share * layer.weight_bytes;
-      ring_bytes += share * layout(i).row_bytes * in_pass[i - first].size();
-      if (i < last) inner_bytes += 1.0 * layout(i).row_bytes * in_band[i - first].size();
+      ring_bytes += share * layout(i).row_bytes * in_pass[i - earliest_];
+      if (i < last) inner_bytes += 1.0 * layout(i).row_bytes * in_band[i - earliest_];
     }
 
     // The share of a working set that misses a cache rises from half its size to twice it.
@@ -165,6 +178,9 @@ class Partitioner {
   double cache_bytes_ = static_cast<double>(CoreCacheBytes());
   std::vector<std::vector<int>> sources_;  // The layer behind each input, or -1.
   std::vector<int> last_reader_;
+  // For the layer at which the chains being tried end.
+  int earliest_ = 0;
+  std::vector<Behind> rows_behind_;
 };
 
 }  // namespace
