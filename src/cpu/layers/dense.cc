@@ -104,36 +104,46 @@ int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t 
   return best;
 }
 
+// Pairs are multiplied sooner if they need no widening, which is worth twice this much memory.
+constexpr int64_t kMostWidenedWeights = 1 << 15;
+
 struct Packing {
   Form form;
   bool with_remainders;
+  bool widened;
+
   int32_t pixels;  // Per group of columns.
 };
 
 Packing ChoosePacking(const Lowering& lowering, const Convolution& convolution) {
   const GemmKernels& kernels = GemmKernelsAt(lowering.isa());
   const bool with_remainders =
-      convolution.integer() &&
-      Settle(lowering, convolution, 'R', [&] { return PrefersRemainders(convolution, kernels); }) != 0;
+      convolution.integer() && Settle(lowering, convolution, 'R',
+                                      [&] { return PrefersRemainders(convolution, kernels); }) != 0;
   const Form form = !convolution.integer()              ? Form::kFloat
                     : with_remainders                   ? Form::kQuads
                     : convolution.type == DType::kInt16 ? Form::kPairs
                                                         : kernels.byte_form;
-  const int32_t pixels = !MayGroupPixels(convolution, kernels.lanes) ? 1 : Settle(lowering, convolution, 'P', [&] {
-    return PixelsPerColumnGroup(convolution, form, kernels.lanes);
-  });
-  return {form, with_remainders, pixels};
+  const int32_t pixels =
+      !MayGroupPixels(convolution, kernels.lanes) ? 1 : Settle(lowering, convolution, 'P', [&] {
+        return PixelsPerColumnGroup(convolution, form, kernels.lanes);
+      });
+  const bool widened = form == Form::kPairs && convolution.filter.type != DType::kInt16 &&
+                       convolution.filter.constant->tensor.elements() <= kMostWidenedWeights;
+  return {form, with_remainders, widened, pixels};
 }
 
 class DenseLayer final : public Layer {
  public:
   DenseLayer(const Convolution& convolution, const GemmKernels& kernels, Packing packing)
       : with_remainders_(packing.with_remainders),
+        widened_(packing.widened),
         form_(packing.form),
-        kernels_(convolution.filter.type == DType::kInt16 ? kernels.wide_pairs : kernels.of(form_)),
+        kernels_(widened_ || convolution.filter.type == DType::kInt16 ? kernels.wide_pairs
+                                                                      : kernels.of(form_)),
         y_(convolution.window.y, convolution.transposed, 1),
         x_(convolution.window.x, convolution.transposed, packing.pixels),
-        weights_offset_(with_remainders_ ? 0 : PackedWeightsOffset(convolution)) {
+        weights_offset_(with_remainders_ || widened_ ? 0 : PackedWeightsOffset(convolution)) {
     convolution.Describe(*this);
     reach_ = {y_.MarginBefore() + y_.first_offset(), y_.MarginBefore() + y_.last_offset() + 1};
     const Image& out = convolution.output;
@@ -188,8 +198,8 @@ class DenseLayer final : public Layer {
 
   RowRange Needs(int input, RowRange rows) const override {
     if (input == 1) return sampling_ == Sampling::kPerImage ? RowRange{0, 1} : rows;
-    return RowRange::Within(OriginOf(rows.begin) + reach_.begin, OriginOf(rows.end - 1) + reach_.end,
-                            inputs[0].layout.height);
+    return RowRange::Within(OriginOf(rows.begin) + reach_.begin,
+                            OriginOf(rows.end - 1) + reach_.end, inputs[0].layout.height);
   }
 
   size_t ScratchBytes(int32_t most_rows) const override {
@@ -271,6 +281,7 @@ class DenseLayer final : public Layer {
     const std::vector<int32_t> columns = one_run ? std::vector{x_.first_offset()} : x_.Offsets(0);
     MatrixPlan plan{.form = form_,
                     .with_remainders = with_remainders_,
+                    .widened = widened_,
                     .pixels = x_.phases(),
                     .segments = static_cast<int32_t>(rows.size() * columns.size()),
                     .run_pixels = one_run ? x_.last_offset() - x_.first_offset() + 1 : 1};
@@ -376,6 +387,7 @@ class DenseLayer final : public Layer {
   }
 
   bool with_remainders_;
+  bool widened_;
   Form form_;
   const GemmKernels::Set& kernels_;
   Axis y_;
@@ -400,7 +412,8 @@ class DenseLayer final : public Layer {
 }  // namespace
 
 Status EmitProducts(Lowering& lowering, const Convolution& convolution) {
-  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()), ChoosePacking(lowering, convolution));
+  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()),
+                                            ChoosePacking(lowering, convolution));
   RETURN_IF_ERROR(layer->Build(lowering, convolution));
   layer->multiply_adds = 0;
   lowering.EmitHelper(std::move(layer));
@@ -410,7 +423,8 @@ Status EmitProducts(Lowering& lowering, const Convolution& convolution) {
 Result<bool> EmitDense(Lowering& lowering, const Convolution& convolution) {
   // The offset is made good from one sum per pixel.
   if (convolution.groups > 1 && PackedWeightsOffset(convolution) != 0) return false;
-  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()), ChoosePacking(lowering, convolution));
+  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()),
+                                            ChoosePacking(lowering, convolution));
   RETURN_IF_ERROR(layer->Build(lowering, convolution));
   if (!layer->IsExact(convolution)) return false;
   lowering.Emit(std::move(layer));

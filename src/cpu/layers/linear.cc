@@ -242,7 +242,8 @@ int32_t Settle(const Lowering& lowering, const Convolution& convolution, char ki
   }
   return lowering.target().weights->Settle(
       {convolution.filter.constant->constant_id, kind, static_cast<int64_t>(lowering.isa()),
-       lowering.stage().subgraph, convolution.model_nodes.front(), static_cast<int64_t>(convolution.type)},
+       lowering.stage().subgraph, convolution.model_nodes.front(),
+       static_cast<int64_t>(convolution.type)},
       choose);
 }
 

@@ -21,7 +21,8 @@ class ColumnReader {
         weights_(convolution.filter.constant->tensor),
         element_bytes_(BitsOf(convolution.filter.type) / 8),
         run_(static_cast<size_t>(plan.run_pixels) * convolution.filter.channels),
-        run_words_(convolution.integer() ? (run_ * element_bytes_ + 3) / 4 : run_),
+        run_words_(convolution.integer() ? (run_ * (plan.widened ? 2 : element_bytes_) + 3) / 4
+                                         : run_),
         widen_float16_(ConvertKernelsAt(isa).widen_float16) {}
 
   size_t words() const { return run_words_ * plan_.segments; }
@@ -99,6 +100,13 @@ class ColumnReader {
       }
       sums.plain += total - zero * std::ssize(block);
       sums.absolute += absolute;
+    }
+    if (plan_.widened) {
+      for (size_t i = run_; i-- > 0;) {
+        const auto weight = static_cast<int16_t>((run[i] ^ to_unsigned) - zero);
+        std::memcpy(run.data() + 2 * i, &weight, sizeof(weight));
+      }
+      return;
     }
     if (convolution_.filter.type == DType::kUInt8) {
       for (uint8_t& weight : run) weight ^= 0x80;
@@ -191,6 +199,7 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
                           static_cast<int64_t>(target.isa),
                           static_cast<int64_t>(plan.form),
                           plan.with_remainders ? 1 : 0,
+                          plan.widened ? 1 : 0,
                           static_cast<int64_t>(filter.type),
                           filter.derive ? 1 : 0,
                           convolution.filter.constant->tensor.quantization.zero_point(),

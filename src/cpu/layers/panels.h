@@ -20,6 +20,7 @@ struct MatrixPlan {
 
   Form form = Form::kFloat;
   bool with_remainders = false;
+  bool widened = false;  // Bytes are packed as int16, less their zero point.
   int32_t pixels = 1;
   int32_t segments = 0;
   int32_t run_pixels = 1;

@@ -48,7 +48,8 @@ class Partitioner {
     best[0].cycles = 0;
     for (int last = 0; last < std::ssize(layers_); ++last) {
       earliest_ = last;
-      while (earliest_ > std::max(last + 1 - kLongestChain, 0) && MayBeInside(earliest_ - 1, last)) {
+      while (earliest_ > std::max(last + 1 - kLongestChain, 0) &&
+             MayBeInside(earliest_ - 1, last)) {
         --earliest_;
       }
       rows_behind_.clear();

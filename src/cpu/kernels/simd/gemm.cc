@@ -16,6 +16,10 @@ constexpr bool kWidensWeights = hwy::IsSame<Arithmetic, Pairs>();
 template <typename Arithmetic>
 constexpr bool kSaturates = hwy::IsSame<Arithmetic, Quads>() && kHasSaturatingQuads;
 
+// Where integers have no multiply-add, a pixel's products go before its additions.
+template <typename Arithmetic>
+constexpr bool kAddsApart = DARTER_X86 && !kHasQuads && Arithmetic::kElementsPerWord > 1;
+
 // Beside its sums, a tile needs registers for its weights, an activation and perhaps a product.
 // Where it multiplies by word, it holds every pixel's activations and lets the weights pass.
 template <typename Arithmetic>
@@ -75,9 +79,21 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
     for (int p = 0; p < kPixels; ++p) {
       const Vector activations =
           AsOperand<Arithmetic>(BroadcastWord(Arithmetic::kTag, runs[p] + at));
-      DARTER_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        this->sums[p][v] = InOrder(Arithmetic::MulAdd(activations, weights[v], this->sums[p][v]));
+      if constexpr (kAddsApart<Arithmetic>) {
+        Vector products[kVectors];
+        DARTER_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          products[v] = InOrder(Arithmetic::MulAdd(activations, weights[v], hn::Zero(kI32)));
+        }
+        DARTER_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          this->sums[p][v] = InOrder(hn::Add(this->sums[p][v], products[v]));
+        }
+      } else {
+        DARTER_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          this->sums[p][v] = InOrder(Arithmetic::MulAdd(activations, weights[v], this->sums[p][v]));
+        }
       }
     }
   }

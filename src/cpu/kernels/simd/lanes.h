@@ -109,21 +109,24 @@ HWY_INLINE F32 PRelu(F32 value, F32 slope) {
   return hn::IfThenElse(hn::Lt(value, hn::Zero(kF32)), sloped, value);
 }
 
-// Highway's takes more shuffles, which compete with the shifts around it.
-HWY_INLINE I32 MulHigh(I32 a, I32 b) {
+// Highway's takes more shuffles, which compete with the shifts around it. The even lanes of
+// `odd_b` are the odd ones of `b`.
+HWY_INLINE I32 MulHigh(I32 a, I32 b, I32 odd_b) {
   if constexpr (!DARTER_X86) return hn::MulHigh(a, b);
   const I32 even = hn::BitCast(kI32, hn::MulEven(a, b));
-  const I32 odd = hn::BitCast(kI32, hn::MulEven(hn::DupOdd(a), hn::DupOdd(b)));
+  const I32 odd = hn::BitCast(kI32, hn::MulEven(hn::DupOdd(a), odd_b));
   if constexpr (kVectorBytes == 64) return hn::OddEven(odd, hn::DupOdd(even));
   return hn::OddEven(odd, InOrder(hn::DupOdd(even)));
 }
+HWY_INLINE I32 MulHigh(I32 a, I32 b) { return MulHigh(a, b, hn::DupOdd(b)); }
 
-// MulHigh of `a << left`, which must not overflow, where `left` is positive or `b` is zero.
-HWY_INLINE I32 ShiftedMulHigh(I32 a, I32 left, I32 b) {
+// MulHigh of `a << left`, which must not overflow, where `left` is positive or `b` is zero. It
+// reads a word past the vector at `b`.
+HWY_INLINE I32 ShiftedMulHigh(I32 a, I32 left, const int32_t* b) {
 #if HWY_TARGET_IS_NEON
-  return I32(vqdmulhq_s32(vshlq_s32(a.raw, hn::Sub(left, hn::Set(kI32, 1)).raw), b.raw));
+  return I32(vqdmulhq_s32(vshlq_s32(a.raw, hn::Sub(left, hn::Set(kI32, 1)).raw), vld1q_s32(b)));
 #else
-  return MulHigh(hn::Shl(a, left), b);
+  return MulHigh(hn::Shl(a, left), LoadBytes(kI32, b), LoadBytes(kI32, b + 1));
 #endif
 }
 

@@ -118,7 +118,7 @@ struct Tile {
   HWY_INLINE void Rescale(const Epilogue& epilogue, const int32_t* fields) {
     const auto high_product = [&](I32 sum, int v) {
       return ShiftedMulHigh(sum, Field(fields, v, IntegerField::kLeft),
-                            Field(fields, v, IntegerField::kMultiplier));
+                            fields + v * kFieldWords<I32> + IntegerField::kMultiplier * kLanes);
     };
     const auto round = [&](I32 product, int v) {
       return hn::Shr(hn::Add(product, Field(fields, v, IntegerField::kRound)),
