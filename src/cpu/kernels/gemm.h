@@ -35,6 +35,8 @@ struct GemmArgs {
   const std::byte* more_weights = nullptr;
   const WordPlace* more_places = nullptr;
   size_t more_count = 0;
+  // For floats in one segment: if not null, the only words to multiply. See `list_live_words`.
+  const int32_t* live_words = nullptr;
   const int32_t* fields = nullptr;
   Epilogue epilogue{};
 
@@ -53,6 +55,7 @@ struct GemmArgs {
 
 struct GemmKernels {
   static constexpr int kMostVectors = 4;
+  static constexpr int kLeastTilePixels = 4;  // In a full tile of floats that skips words.
 
   struct Set {
     int32_t usual_vectors = 0;  // Per panel.
@@ -70,6 +73,10 @@ struct GemmKernels {
   Form byte_form = Form::kPairs;  // The fastest for any bytes. See also layers/remainders.h.
   Set sets[kForms];
   Set wide_pairs;  // With int16 weights, so that a group is two of them.
+  // For each tile that a float panel of `vectors` makes of the pixels, writes a count and then the
+  // byte offsets of the words that are not zero in all of them. Returns the end of that, and writes
+  // up to a vector more. Null on levels where skipping words does not pay.
+  int32_t* (*list_live_words)(const Segments& input, int32_t vectors, int32_t* lists) = nullptr;
   // Writes four rows of `words` words as four adjacent columns of a matrix.
   void (*write_columns)(const uint32_t* rows, size_t words, uint32_t* matrix,
                         size_t matrix_columns) = nullptr;

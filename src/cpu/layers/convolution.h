@@ -53,6 +53,8 @@ struct Convolution {
   DType type = DType::kFloat32;  // Of the input.
   DType output_type = DType::kFloat32;
 
+  bool rectified_input = false;  // It comes from a ReLU, so much of it is zero.
+
   // Float only. The residual may have fewer channels than the output; the rest are zero.
   Image residual{};
   Epilogue::Kind activation = Epilogue::Kind::kClamp;  // To arithmetic.float_bounds.

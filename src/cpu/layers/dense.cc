@@ -6,6 +6,8 @@
 // one matrix; an ordinary convolution with few channels takes several pixels to fill its vectors.
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 #include <vector>
 
 #include "base/check.h"
@@ -133,6 +135,24 @@ Packing ChoosePacking(const Lowering& lowering, const Convolution& convolution) 
   return {form, with_remainders, widened, pixels};
 }
 
+// Whether it is worth finding the channels that are zero in all the pixels of a tile.
+bool MaySkipZeros(const Convolution& convolution) {
+  return !convolution.integer() && convolution.rectified_input && !convolution.transposed &&
+         convolution.groups == 1 && convolution.window.y.size == 1 &&
+         convolution.window.x.size == 1 && convolution.filter.channels >= 64 &&
+         convolution.output.channels >= 24;
+}
+
+bool AreFinite(const PackedWeights& floats) {
+  constexpr int32_t kExponent = 0x7F800000;
+  int32_t most = 0;
+  for (const float weight :
+       std::span(reinterpret_cast<const float*>(floats.data), floats.bytes / 4)) {
+    most = std::max(most, std::bit_cast<int32_t>(weight) & kExponent);
+  }
+  return most != kExponent;
+}
+
 class DenseLayer final : public Layer {
  public:
   DenseLayer(const Convolution& convolution, const GemmKernels& kernels, Packing packing)
@@ -145,6 +165,8 @@ class DenseLayer final : public Layer {
         x_(convolution.window.x, convolution.transposed, packing.pixels),
         weights_offset_(with_remainders_ || widened_ ? 0 : PackedWeightsOffset(convolution)) {
     convolution.Describe(*this);
+    if (MaySkipZeros(convolution) && packing.pixels == 1)
+      list_live_words_ = kernels.list_live_words;
     reach_ = {y_.MarginBefore() + y_.first_offset(), y_.MarginBefore() + y_.last_offset() + 1};
     const Image& out = convolution.output;
     whole_groups_ = out.width / x_.phases();
@@ -164,8 +186,8 @@ class DenseLayer final : public Layer {
     const bool as_it_is = in.element_bytes == ElementBytes(form_) && request.encoding.flip == 0 &&
                           request.margins == Margins{};
     const Image operand = !as_it_is ? EmitOperand(lowering, in, request)
-                          : integer ? lowering.WithSlack(in)
-                                    : in;
+                          : integer || list_live_words_ != nullptr ? lowering.WithSlack(in)
+                                                                   : in;
     inputs = {operand.operand()};
     input_stride_ = x_.stride() * operand.pixel_bytes();
     group_bytes_ = size_t{1} * convolution.group_stride * operand.element_bytes;
@@ -181,6 +203,12 @@ class DenseLayer final : public Layer {
 
     for (int32_t phase = 0; phase < y_.phases(); ++phase) {
       RETURN_IF_ERROR(AddPhase(lowering, convolution, operand, request, phase));
+    }
+    // Zero times an infinite weight is not zero.
+    if (list_live_words_ != nullptr && Settle(lowering, convolution, 'F', [&] {
+                                         return AreFinite(*phases_[0].matrix.weights);
+                                       }) == 0) {
+      list_live_words_ = nullptr;
     }
     rows_join_ = y_.phases() == 1 && y_.stride() == 1 && y_.first_offset() == 0 &&
                  y_.last_offset() == 0 && last_group_columns_ == 0 &&
@@ -205,15 +233,28 @@ class DenseLayer final : public Layer {
   size_t ScratchBytes(int32_t most_rows) const override {
     const size_t runs = rows_join_ ? std::min(most_rows, kMostJoinedRuns) : 2 * most_rows;
     const size_t terms = weights_offset_ != 0 ? size_t{1} * most_rows * (whole_groups_ + 1) : 0;
-    return runs * (sizeof(PixelRun) + most_segments_ * sizeof(void*)) + RoundUp(terms * 4, 8);
+    const size_t tiles =
+        size_t{1} * most_rows * whole_groups_ / GemmKernels::kLeastTilePixels + runs;
+    const size_t lists = list_live_words_ != nullptr ? tiles * (run_length_ + 1) + 16 : 0;
+    return runs * (sizeof(PixelRun) + most_segments_ * sizeof(void*)) +
+           RoundUp((terms + lists) * 4, 8);
   }
 
   // Panels are the outer loop, so that each stays in the nearest cache for all the rows.
   void Run(const LayerCall& call) const override {
-    const std::span<const PixelRun> runs = ListRuns(call);
+    const auto [runs, lists] = ListRuns(call);
     const RowRange panels = call.PartOf(max_parts);
     const Remainders none;
+    int32_t listed_vectors = 0;
     for (int32_t index = panels.begin; index < panels.end; ++index) {
+      const int32_t vectors = phases_[0].matrix.panels[index].vectors;
+      if (list_live_words_ != nullptr && std::exchange(listed_vectors, vectors) != vectors) {
+        int32_t* next = lists;
+        for (PixelRun& run : runs) {
+          run.live_words = next;
+          next = list_live_words_(run.input, vectors, next);
+        }
+      }
       for (const PixelRun& run : runs) {
         const Panel& panel = run.phase->matrix.panels[index];
         const Ending& ending = run.phase->endings[index];
@@ -230,6 +271,7 @@ class DenseLayer final : public Layer {
             .more_weights = reinterpret_cast<const std::byte*>(more.weights.data()),
             .more_places = more.places.data(),
             .more_count = more.places.size(),
+            .live_words = run.live_words,
             .fields = ending.fields,
             .epilogue = ending.epilogue,
             .residual = residual_channels > 0 ? run.residual + panel.first_column * 4 : nullptr,
@@ -267,6 +309,7 @@ class DenseLayer final : public Layer {
     const Sample* samples;
     std::byte* output;
     int32_t columns;
+    const int32_t* live_words = nullptr;
   };
 
   int64_t OriginOf(int32_t y) const {
@@ -341,7 +384,8 @@ class DenseLayer final : public Layer {
         std::max(CeilDivide(48, groups), weight_bytes > cache / 2 ? fitting : 0) * y_.phases());
   }
 
-  std::span<const PixelRun> ListRuns(const LayerCall& call) const {
+  // Also returns the scratch that is left.
+  std::pair<std::span<PixelRun>, int32_t*> ListRuns(const LayerCall& call) const {
     const size_t most_runs =
         rows_join_ ? std::min(call.rows.size(), kMostJoinedRuns) : 2 * call.rows.size();
     auto* const runs = reinterpret_cast<PixelRun*>(call.scratch);
@@ -383,9 +427,10 @@ class DenseLayer final : public Layer {
     } else {
       for (int32_t y = call.rows.begin; y < call.rows.end; ++y) list(y, 1);
     }
-    return {runs, count};
+    return {{runs, count}, terms};
   }
 
+  decltype(GemmKernels::list_live_words) list_live_words_ = nullptr;  // If zeros are skipped.
   bool with_remainders_;
   bool widened_;
   Form form_;

@@ -207,6 +207,25 @@ std::optional<Convolution> RecognizeWithActivation(const Lowering& lowering,
   return convolution;
 }
 
+bool IsRectified(const Lowering& lowering, ValueId id) {
+  const StageNode* producer = lowering.Producer(id);
+  if (producer == nullptr) return false;
+  switch (producer->op->code) {
+    case OpCode::kRelu:
+    case OpCode::kRelu6:
+      return true;
+    case OpCode::kConv2D:
+    case OpCode::kDepthwiseConv2D:
+      return producer->params<ops::ConvParams>().arithmetic.float_bounds.low == 0;
+    case OpCode::kFullyConnected:
+      return producer->params<ops::FullyConnectedParams>().arithmetic.float_bounds.low == 0;
+    case OpCode::kAdd:
+      return producer->params<ops::AddParams>().real_bounds.low == 0;
+    default:
+      return false;
+  }
+}
+
 // Kernels work along rows, so a sequence that is stored as a column is better seen as a row.
 void LayColumnFlat(Convolution& convolution) {
   auto& [y, x] = convolution.window;
@@ -269,6 +288,7 @@ Result<bool> LowerLinear(Lowering& lowering, const StageNode& node) {
   std::optional<Convolution> convolution = RecognizeWithActivation(lowering, node);
   if (!convolution || !HasModestPadding(*convolution)) return false;
   LayColumnFlat(*convolution);
+  convolution->rectified_input = IsRectified(lowering, convolution->input.value);
   if (convolution->arithmetic.scheme == ops::Scheme::kDynamicRange)
     EmitSampling(lowering, *convolution);
   if (convolution->depthwise()) return EmitDepthwise(lowering, *convolution);

@@ -20,6 +20,9 @@ constexpr bool kSaturates = hwy::IsSame<Arithmetic, Quads>() && kHasSaturatingQu
 template <typename Arithmetic>
 constexpr bool kAddsApart = DARTER_X86 && !kHasQuads && Arithmetic::kElementsPerWord > 1;
 
+// Narrower vectors take too long to list words, and Arm would lose its loads of four.
+constexpr bool kSkipsWords = DARTER_X86 && kLanes >= 8;
+
 // Beside its sums, a tile needs registers for its weights, an activation and perhaps a product.
 // Where it multiplies by word, it holds every pixel's activations and lets the weights pass.
 template <typename Arithmetic>
@@ -156,6 +159,22 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
     }
   }
 
+  // Returns the next tile's list.
+  HWY_INLINE const int32_t* AddLiveWords(const GemmArgs& args, ptrdiff_t pixel,
+                                         const int32_t* list) {
+    const Segments& input = args.input;
+    const std::byte* runs[kPixels] = {input.starts[0] + input.offset + pixel * input.pixel_stride};
+    DARTER_UNROLL
+    for (int p = 1; p < kPixels; ++p) runs[p] = Opaque(runs[p - 1] + input.pixel_stride);
+    const int32_t* const end = list + 1 + *list;
+    DARTER_ROLLED
+    for (++list; list != end; ++list) {
+      const ptrdiff_t at = *list;
+      AddWord(runs, at, args.weights + at * (kVectors * kLanes), 0);
+    }
+    return end;
+  }
+
   HWY_INLINE void AddRemainders(const GemmArgs& args, ptrdiff_t pixel) {
     const Segments& input = args.input;
     const ptrdiff_t offset = input.offset + pixel * input.pixel_stride;
@@ -171,11 +190,16 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
 };
 
 template <typename Arithmetic, int kPixels, int kVectors>
-HWY_NOINLINE void MultiplyTiles(const GemmArgs& args, ptrdiff_t pixel, ptrdiff_t end) {
+HWY_NOINLINE const int32_t* MultiplyTiles(const GemmArgs& args, ptrdiff_t pixel, ptrdiff_t end,
+                                          const int32_t* live_words) {
   for (; pixel < end; pixel += kPixels) {
     Product<Arithmetic, kPixels, kVectors> tile;
     tile.Start(args, pixel);
-    tile.AddSegments(args, pixel);
+    if (kSkipsWords && hwy::IsSame<Arithmetic, Floats>() && live_words != nullptr) {
+      live_words = tile.AddLiveWords(args, pixel, live_words);
+    } else {
+      tile.AddSegments(args, pixel);
+    }
     if constexpr (hwy::IsSame<Arithmetic, Quads>()) tile.AddRemainders(args, pixel);
     tile.Finish(args.epilogue, args.fields,
                 {args.output + pixel * args.output_stride,
@@ -183,28 +207,75 @@ HWY_NOINLINE void MultiplyTiles(const GemmArgs& args, ptrdiff_t pixel, ptrdiff_t
                  args.channels,
                  {args.samples.first + pixel * args.samples.step, args.samples.step}});
   }
+  return live_words;
 }
 
 template <typename Arithmetic, int kVectors, int kPixels = MostPixels<Arithmetic>(kVectors)>
-HWY_INLINE void MultiplyTilesOf(int pixels, const GemmArgs& args, int32_t begin, int32_t end) {
+HWY_INLINE const int32_t* MultiplyTilesOf(int pixels, const GemmArgs& args, int32_t begin,
+                                          int32_t end, const int32_t* live_words) {
   if constexpr (kPixels > 1) {
     if (pixels < kPixels) {
-      return MultiplyTilesOf<Arithmetic, kVectors, kPixels - 1>(pixels, args, begin, end);
+      return MultiplyTilesOf<Arithmetic, kVectors, kPixels - 1>(pixels, args, begin, end,
+                                                                live_words);
     }
   }
-  MultiplyTiles<Arithmetic, kPixels, kVectors>(args, begin, end);
+  return MultiplyTiles<Arithmetic, kPixels, kVectors>(args, begin, end, live_words);
 }
 
 // The fewest tiles, all of nearly one size: a small last tile would wait on its own sums.
+struct Tiling {
+  HWY_INLINE Tiling(int32_t pixels, int most_pixels) {
+    const int32_t tiles = (pixels + most_pixels - 1) / most_pixels;
+    size = pixels / tiles;
+    in_larger = pixels % tiles * (size + 1);
+  }
+
+  int32_t size;
+  int32_t in_larger;  // The first pixels are in tiles of one more.
+};
+
 template <typename Arithmetic, int kVectors>
 void MultiplyPanel(const GemmArgs& args) {
-  constexpr int kMostPixels = MostPixels<Arithmetic>(kVectors);
-  const int32_t pixels = args.input.pixels;
-  const int32_t tiles = (pixels + kMostPixels - 1) / kMostPixels;
-  const int32_t size = pixels / tiles;
-  const int32_t in_larger = pixels % tiles * (size + 1);
-  if (in_larger > 0) MultiplyTilesOf<Arithmetic, kVectors>(size + 1, args, 0, in_larger);
-  MultiplyTilesOf<Arithmetic, kVectors>(size, args, in_larger, pixels);
+  const auto [size, in_larger] = Tiling(args.input.pixels, MostPixels<Arithmetic>(kVectors));
+  const int32_t* live_words = args.live_words;
+  if (in_larger > 0) {
+    live_words = MultiplyTilesOf<Arithmetic, kVectors>(size + 1, args, 0, in_larger, live_words);
+  }
+  MultiplyTilesOf<Arithmetic, kVectors>(size, args, in_larger, args.input.pixels, live_words);
+}
+
+// Reads whole vectors.
+template <int kPixels = 8>
+HWY_INLINE int32_t* ListTile(int pixels, const std::byte* run, ptrdiff_t stride, int32_t words,
+                             int32_t* list) {
+  if constexpr (kPixels > 1) {
+    if (pixels < kPixels) return ListTile<kPixels - 1>(pixels, run, stride, words, list);
+  }
+  int32_t* next = list + 1;
+  I32 offsets = hn::ShiftLeft<2>(hn::Iota(kI32, 0));
+  DARTER_ROLLED
+  for (int32_t word = 0; word < words; word += kLanes, run += kVectorBytes) {
+    I32 bits = LoadBytes(kI32, run);
+    DARTER_UNROLL
+    for (int p = 1; p < kPixels; ++p) bits = hn::Or(bits, LoadBytes(kI32, run + p * stride));
+    const auto live =
+        hn::And(hn::Ne(bits, hn::Zero(kI32)), hn::Lt(offsets, hn::Set(kI32, 4 * words)));
+    next += hn::CompressStore(offsets, live, kI32, next);
+    offsets = hn::Add(offsets, hn::Set(kI32, kVectorBytes));
+  }
+  *list = static_cast<int32_t>(next - list - 1);
+  return next;
+}
+
+int32_t* ListLiveWords(const Segments& input, int32_t vectors, int32_t* lists) {
+  const auto [size, in_larger] = Tiling(input.pixels, MostPixels<Floats>(vectors));
+  for (int32_t pixel = 0; pixel < input.pixels;) {
+    const int32_t pixels = pixel < in_larger ? size + 1 : size;
+    lists = ListTile(pixels, input.starts[0] + input.offset + pixel * input.pixel_stride,
+                     input.pixel_stride, input.length, lists);
+    pixel += pixels;
+  }
+  return lists;
 }
 
 template <typename Arithmetic>
@@ -290,6 +361,7 @@ constinit const GemmKernels kGemmKernels = {
     .byte_form = kHasQuads ? Form::kQuads : Form::kPairs,
     .sets = {SetFor<Floats>(), SetFor<Pairs>(), SetFor<Quads>()},
     .wide_pairs = SetFor<WidePairs>(),
+    .list_live_words = kSkipsWords ? ListLiveWords : nullptr,
     .write_columns = WriteColumns,
 };
 
