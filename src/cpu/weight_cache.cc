@@ -47,6 +47,11 @@ int32_t WeightCache::Settle(const Key& key, const std::function<int32_t()>& choo
   return choice->second;
 }
 
+size_t WeightCache::packings() const {
+  const std::scoped_lock lock(mutex_);
+  return entries_.size();
+}
+
 void WeightCache::Trim() {
   const std::scoped_lock lock(mutex_);
   pages_.Trim();

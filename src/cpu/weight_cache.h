@@ -53,11 +53,13 @@ class WeightCache {
   // What `choose` gave the first time that `key` was met, so that a resize keeps to one packing.
   int32_t Settle(const Key& key, const std::function<int32_t()>& choose);
 
+  size_t packings() const;
+
   // After a run of calls to Get.
   void Trim();
 
  private:
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   WeightPages pages_;
   std::map<Key, Shared> entries_;
   std::map<Key, int32_t> choices_;

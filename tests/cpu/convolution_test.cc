@@ -297,6 +297,33 @@ TEST(CpuEpilogue, AddsAResidualAndActivates) {
   });
 }
 
+TEST(CpuTransposed, TakesAStrideFarLargerThanItsOutput) {
+  ForSeeds(6, [](Trial& t) {
+    const int32_t stride = t.Int(60, 120);
+    const int32_t outputs = Channels(t);
+    const int32_t size = t.Ints({4}, {1, t.Int(1, 5), t.Int(1, 5), outputs});
+    const int32_t input = t.Input(DType::kFloat32, {1, 1, 1, 8});
+    const auto [filter, bias] = AddWeights(t, kFloat, input, {outputs, 3, 3, 8}, 0, 8);
+    t.ExpectAgreement(
+        t.Apply(OpCode::kTransposeConv, {size, filter, input, bias}, t.Result(DType::kFloat32),
+                TransposeConvOptions{
+                    .padding = Padding::kSame, .stride_w = stride, .stride_h = stride}),
+        OpCode::kTransposeConv);
+  });
+}
+
+// With small inputs, the sign of a channel is that of its bias.
+TEST(CpuZeros, SkipsChannelsThatAReluLeftEmpty) {
+  ForSeeds(30, [](Trial& t) {
+    const int32_t channels = t.Int(64, 150);
+    const int32_t input = t.Input(DType::kFloat32, ImageShape(t, 1), t.OneOf({0.01F, 1.0F, 20.0F}));
+    const int32_t sparse = Conv(t, kFloat, input, 1, channels, 1, Activation::kRelu);
+    t.ExpectAgreement(
+        Conv(t, kFloat, sparse, channels, t.Int(24, 90), 1, t.AnyActivation(), t.OneOf({1, 1, 2})),
+        OpCode::kConv2D);
+  });
+}
+
 TEST(CpuChain, LeavesTheCallersDenormalsAlone) {
   ForSeeds(1, [](Trial& t) {
     const int32_t input = t.Input(DType::kFloat32, {1, 4, 4, 8});

@@ -24,11 +24,11 @@ namespace {
 
 class Axis {
  public:
-  Axis(const ops::WindowAxis& window, bool transposed, int32_t pixels)
+  Axis(const ops::WindowAxis& window, bool transposed, int32_t pixels, int32_t output)
       : window_(window),
         transposed_(transposed),
         pixels_(pixels),
-        phases_(transposed ? std::min(pixels * window.stride, window.output) : pixels) {}
+        phases_(transposed ? std::min(pixels * window.stride, output) : pixels) {}
 
   int32_t phases() const { return phases_; }
   int32_t stride() const { return transposed_ ? pixels_ : pixels_ * window_.stride; }
@@ -91,7 +91,7 @@ int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t 
   const int64_t rows = CeilDivide(convolution.window.y.size,
                                   convolution.transposed ? convolution.window.y.stride : 1);
   const auto cost = [&](int32_t pixels) {
-    const Axis axis(x, convolution.transposed, pixels);
+    const Axis axis(x, convolution.transposed, pixels, convolution.output.width);
     const int64_t run =
         (axis.last_offset() - axis.first_offset() + int64_t{1}) * convolution.filter.channels;
     const int64_t words = rows * CeilDivide(run, ElementsPerWord(form));
@@ -113,7 +113,6 @@ struct Packing {
   Form form;
   bool with_remainders;
   bool widened;
-
   int32_t pixels;  // Per group of columns.
 };
 
@@ -126,10 +125,9 @@ Packing ChoosePacking(const Lowering& lowering, const Convolution& convolution) 
                     : with_remainders                   ? Form::kQuads
                     : convolution.type == DType::kInt16 ? Form::kPairs
                                                         : kernels.byte_form;
+  const auto cheapest = [&] { return PixelsPerColumnGroup(convolution, form, kernels.lanes); };
   const int32_t pixels =
-      !MayGroupPixels(convolution, kernels.lanes) ? 1 : Settle(lowering, convolution, 'P', [&] {
-        return PixelsPerColumnGroup(convolution, form, kernels.lanes);
-      });
+      MayGroupPixels(convolution, kernels.lanes) ? Settle(lowering, convolution, 'P', cheapest) : 1;
   const bool widened = form == Form::kPairs && convolution.filter.type != DType::kInt16 &&
                        convolution.filter.constant->tensor.elements() <= kMostWidenedWeights;
   return {form, with_remainders, widened, pixels};
@@ -161,12 +159,13 @@ class DenseLayer final : public Layer {
         form_(packing.form),
         kernels_(widened_ || convolution.filter.type == DType::kInt16 ? kernels.wide_pairs
                                                                       : kernels.of(form_)),
-        y_(convolution.window.y, convolution.transposed, 1),
-        x_(convolution.window.x, convolution.transposed, packing.pixels),
+        y_(convolution.window.y, convolution.transposed, 1, convolution.output.height),
+        x_(convolution.window.x, convolution.transposed, packing.pixels, convolution.output.width),
         weights_offset_(with_remainders_ || widened_ ? 0 : PackedWeightsOffset(convolution)) {
     convolution.Describe(*this);
-    if (MaySkipZeros(convolution) && packing.pixels == 1)
+    if (MaySkipZeros(convolution) && packing.pixels == 1) {
       list_live_words_ = kernels.list_live_words;
+    }
     reach_ = {y_.MarginBefore() + y_.first_offset(), y_.MarginBefore() + y_.last_offset() + 1};
     const Image& out = convolution.output;
     whole_groups_ = out.width / x_.phases();
@@ -205,9 +204,8 @@ class DenseLayer final : public Layer {
       RETURN_IF_ERROR(AddPhase(lowering, convolution, operand, request, phase));
     }
     // Zero times an infinite weight is not zero.
-    if (list_live_words_ != nullptr && Settle(lowering, convolution, 'F', [&] {
-                                         return AreFinite(*phases_[0].matrix.weights);
-                                       }) == 0) {
+    const auto finite = [&] { return AreFinite(*phases_[0].matrix.weights); };
+    if (list_live_words_ != nullptr && Settle(lowering, convolution, 'F', finite) == 0) {
       list_live_words_ = nullptr;
     }
     rows_join_ = y_.phases() == 1 && y_.stride() == 1 && y_.first_offset() == 0 &&
