@@ -22,7 +22,7 @@ HWY_INLINE Batch<kCount> Each(const Function& function, const Batch<kCount>& fir
   Batch<kCount> result;
   DARTER_UNROLL
   for (size_t i = 0; i < kCount; ++i) {
-    result.vectors[i] = function(first.vectors[i], others.vectors[i]...);
+    result.vectors[i] = InOrder(function(first.vectors[i], others.vectors[i]...));
   }
   return result;
 }

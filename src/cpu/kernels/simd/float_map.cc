@@ -61,14 +61,15 @@ void DivideBy(const float& divisor, const MapCall& call) {
 }
 
 void ApplyGate(const Gate& gate, const MapCall& call) {
-  const auto exponent = [gate](F32 x) {
-    // Bounded, so that an infinite x times a zero coefficient is not NaN.
-    const F32 square = hn::Min(hn::Mul(x, x), Floats(0x1p100F));
-    return hn::Mul(x, hn::MulAdd(square, Floats(-gate.cubic), Floats(-gate.linear)));
+  const auto apply = [&](const auto& exponent) DARTER_INLINE_LAMBDA {
+    MapBatches(call, [exponent](const FullBatch& xs) DARTER_INLINE_LAMBDA {
+      return Each([](F32 x, F32 divisor) { return Divide(x, divisor); }, xs,
+                  OnePlusExp(Each(exponent, xs)));
+    });
   };
-  MapBatches(call, [&](const FullBatch& xs) DARTER_INLINE_LAMBDA {
-    return Each([](F32 x, F32 divisor) { return Divide(x, divisor); }, xs,
-                OnePlusExp(Each(exponent, xs)));
+  if (gate.cubic == 0) return apply([gate](F32 x) { return hn::Mul(x, Floats(-gate.linear)); });
+  apply([gate](F32 x) {
+    return hn::Mul(x, hn::MulAdd(hn::Mul(x, x), Floats(-gate.cubic), Floats(-gate.linear)));
   });
 }
 
