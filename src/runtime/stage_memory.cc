@@ -1,6 +1,6 @@
 #include "runtime/stage_memory.h"
 
-#include "plan/arena.h"
+#include "runtime/arena_sweep.h"
 
 namespace darter {
 namespace {
@@ -60,8 +60,7 @@ StageMemory PlanStageMemory(const Stage& stage, std::span<const Step> steps,
   for (int32_t i = 0; i < std::ssize(steps); ++i) {
     request(steps[i].scratch_bytes, i, i, memory.scratch_offsets[i]);
   }
-  std::vector<int32_t> workspace(plan::kWorkspacePerAllocation * allocations.size());
-  memory.arena_bytes = plan::PlanArena(allocations, workspace);
+  memory.arena_bytes = PlanAnyArena(allocations);
   for (size_t i = 0; i < allocations.size(); ++i) *offsets[i] = allocations[i].offset;
   return memory;
 }

@@ -6,6 +6,8 @@
 #include <random>
 #include <vector>
 
+#include "runtime/arena_sweep.h"
+
 namespace darter::plan {
 namespace {
 
@@ -56,6 +58,20 @@ TEST(PlanArena, ManyThatAreAllLiveAreStacked) {
   const size_t total = Plan(allocations);
   EXPECT_EQ(total, 600U * 64);
   ExpectSound(allocations, total);
+}
+
+TEST(PlanAnyArena, CrowdsAreSoundAndReuseMemory) {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<Allocation> allocations;
+    for (int32_t step = 0; step < 1000; ++step) {
+      const auto steps = static_cast<int32_t>(random() % 300);
+      allocations.push_back({size_t{64} * (1 + random() % 100), step, step + steps});
+    }
+    const size_t total = PlanAnyArena(allocations);
+    ExpectSound(allocations, total);
+    EXPECT_LT(total, PeakLiveBytes(allocations) * 5 / 4);
+  }
 }
 
 TEST(PlanArena, RandomNetworksAreSoundAndNearTheLowerBound) {
