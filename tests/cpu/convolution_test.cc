@@ -343,6 +343,27 @@ TEST(CpuWinograd, AddsAResidual) {
   });
 }
 
+TEST(CpuRewrite, MultipliesPooledChannelsOnce) {
+  ForSeeds(20, [](Trial& t) {
+    const int32_t channels = t.OneOf({Channels(t), 80});
+    const Shape shape = ImageShape(t, channels, 2);
+    const int32_t image = t.graph.Apply(OpCode::kRelu, {t.Input(DType::kFloat32, shape)});
+    const int32_t pooled_channels = t.OneOf({channels, Channels(t)});
+    const int32_t pooled =
+        t.graph.Apply(t.OneOf({OpCode::kResizeBilinear, OpCode::kResizeNearestNeighbor}),
+                      {t.Input(DType::kFloat32, {shape[0], 1, 1, pooled_channels}),
+                       t.Ints({2}, {shape[1], shape[2]})});
+    const int32_t joined =
+        t.graph.Apply(OpCode::kConcatenation,
+                      t.Chance() ? std::vector{image, pooled} : std::vector{pooled, image},
+                      ConcatenationOptions{.axis = 3});
+    t.ExpectStep("CONCATENATION+CONV_2D");
+    t.ExpectAgreement(
+        Conv(t, kFloat, joined, channels + pooled_channels, Channels(t), 1, t.AnyActivation()),
+        OpCode::kConv2D);
+  });
+}
+
 TEST(CpuRewrite, ConvolvesBeforeResizing) {
   ForSeeds(20, [](Trial& t) {
     const int32_t channels = Channels(t);

@@ -16,8 +16,8 @@
 
 namespace darter::cpu {
 
-// Weight (output, tap, channel) is element output * output_stride + tap * tap_stride + channel *
-// channel_stride, with taps numbered row by row.
+// Weight (output, tap, channel) is element first + output * output_stride + tap * tap_stride +
+// channel * channel_stride, with taps numbered row by row.
 struct Filter {
   const Value* constant = nullptr;
   // Float32, float16, int8 or uint8; or int16 with `derive`. Narrower integers count as int8.
@@ -27,6 +27,7 @@ struct Filter {
   int64_t output_stride = 0;
   int64_t tap_stride = 0;
   int64_t channel_stride = 1;
+  int64_t first = 0;  // Only for EmitProducts and EmitDense, and only of floats.
   // If set, it writes the weights of an output, which are computed from the constant.
   std::function<void(int32_t output, void* weights)> derive{};
 
@@ -55,7 +56,8 @@ struct Convolution {
 
   bool rectified_input = false;  // It comes from a ReLU, so much of it is zero.
 
-  // Float only. The residual may have fewer channels than the output; the rest are zero.
+  // Float only. The residual may have fewer channels than the output; the rest are zero. For
+  // EmitDense it may be one pixel per image.
   Image residual{};
   Epilogue::Kind activation = Epilogue::Kind::kClamp;  // To arithmetic.float_bounds.
   std::vector<float> slopes{};                         // For kPRelu: one, or one per channel.
@@ -68,6 +70,9 @@ struct Convolution {
   bool integer() const { return type != DType::kFloat32; }
   bool depthwise() const { return groups > 1 && filter.channels == 1; }
   bool has_residual() const { return residual.value != kOmitted; }
+  bool has_uniform_residual() const {
+    return has_residual() && residual.pixels() < output.pixels();
+  }
 
   // Gives `layer` its output and what profiles say of it.
   void Describe(Layer& layer) const {
@@ -89,6 +94,9 @@ inline int32_t MarginAfter(const ops::WindowAxis& axis, int32_t input) {
 int32_t Settle(const Lowering& lowering, const Convolution& convolution, char kind,
                const std::function<int32_t()>& choose);
 
+// Whether `id` comes from a ReLU.
+bool IsRectified(const Lowering& lowering, ValueId id);
+
 // A matrix product is a 1x1 convolution over whatever pixels its output has.
 void DescribeProduct(int32_t depth, int32_t units, Convolution& result);
 
@@ -99,6 +107,7 @@ void EmitSampling(Lowering& lowering, Convolution& convolution);
 Status EmitProducts(Lowering& lowering, const Convolution& convolution);
 
 // Like rules, these may decline.
+Result<bool> EmitWithImageFeatures(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitVectorProduct(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitOneChannel(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitLongFilter(Lowering& lowering, const Convolution& convolution);

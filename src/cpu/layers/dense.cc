@@ -79,6 +79,7 @@ bool MayGroupPixels(const Convolution& convolution, int32_t lanes) {
   return convolution.groups == 1 && convolution.window.x.dilation == 1 &&
          OutputsPerPosition(convolution) < 2 * lanes &&
          (!convolution.is_product || convolution.samples.value == kOmitted) &&
+         !convolution.has_uniform_residual() &&
          (!convolution.has_residual() ||
           convolution.residual.channels == convolution.output.channels);
 }
@@ -192,12 +193,14 @@ class DenseLayer final : public Layer {
     group_bytes_ = size_t{1} * convolution.group_stride * operand.element_bytes;
     if (convolution.samples.value != kOmitted) {
       inputs.push_back(convolution.samples.operand());
-      sampling_ = convolution.is_product ? Sampling::kPerPixel : Sampling::kPerImage;
+      is_sampled_ = true;
+      second_per_image_ = !convolution.is_product;
     }
     if (convolution.has_residual()) {
       const Image residual = lowering.WithSlack(convolution.residual);
       inputs.push_back(residual.operand());
       residual_columns_ = x_.phases() * residual.channels;
+      second_per_image_ = convolution.has_uniform_residual();
     }
 
     for (int32_t phase = 0; phase < y_.phases(); ++phase) {
@@ -223,7 +226,7 @@ class DenseLayer final : public Layer {
   }
 
   RowRange Needs(int input, RowRange rows) const override {
-    if (input == 1) return sampling_ == Sampling::kPerImage ? RowRange{0, 1} : rows;
+    if (input == 1) return second_per_image_ ? RowRange{0, 1} : rows;
     return RowRange::Within(OriginOf(rows.begin) + reach_.begin,
                             OriginOf(rows.end - 1) + reach_.end, inputs[0].layout.height);
   }
@@ -273,10 +276,10 @@ class DenseLayer final : public Layer {
             .fields = ending.fields,
             .epilogue = ending.epilogue,
             .residual = residual_channels > 0 ? run.residual + panel.first_column * 4 : nullptr,
-            .residual_stride = residual_columns_ * ptrdiff_t{4},
+            .residual_stride = second_per_image_ ? 0 : residual_columns_ * ptrdiff_t{4},
             .residual_channels = residual_channels,
             .pixel_terms = run.terms,
-            .samples = {run.samples, sampling_ == Sampling::kPerPixel ? 1 : 0},
+            .samples = {run.samples, second_per_image_ ? 0 : 1},
             .output = run.output + panel.first_column * output_element_bytes_,
             .output_stride = static_cast<ptrdiff_t>(output_stride_),
             .channels = std::min(panel.columns, run.columns - panel.first_column),
@@ -289,7 +292,6 @@ class DenseLayer final : public Layer {
   // Each of the three buffers wraps around at most once.
   static constexpr int32_t kMostJoinedRuns = 4;
 
-  enum class Sampling : uint8_t { kNone, kPerImage, kPerPixel };
   struct Start {
     int32_t row;
     size_t byte;
@@ -400,19 +402,19 @@ class DenseLayer final : public Layer {
       for (const Start& start : phase.starts) {
         *starts++ = call.input(0).row(first_row + start.row) + start.byte;
       }
+      const int32_t second_row = second_per_image_ ? 0 : y;
       const auto add = [&](ptrdiff_t first_group, int32_t groups, size_t columns) {
         input.offset = first_group * input.pixel_stride;
         input.pixels = groups;
-        runs[count++] = {
-            input,
-            &phase,
-            residual_columns_ > 0 ? call.input(1).row(y) + first_group * residual_columns_ * 4
-                                  : nullptr,
-            weights_offset_ != 0 ? terms : nullptr,
-            sampling_ == Sampling::kNone ? nullptr
-                                         : call.input(1).row<Sample>(Needs(1, {y, y + 1}).begin),
-            call.output().row(y) + first_group * output_stride_,
-            static_cast<int32_t>(columns)};
+        runs[count++] = {input,
+                         &phase,
+                         residual_columns_ > 0
+                             ? call.input(1).row(second_row) + first_group * residual_columns_ * 4
+                             : nullptr,
+                         weights_offset_ != 0 ? terms : nullptr,
+                         is_sampled_ ? call.input(1).row<Sample>(second_row) : nullptr,
+                         call.output().row(y) + first_group * output_stride_,
+                         static_cast<int32_t>(columns)};
         if (weights_offset_ == 0) return;
         kernels_.sum_pixels(input, weights_offset_, terms);
         terms += groups;
@@ -421,7 +423,7 @@ class DenseLayer final : public Layer {
       if (last_group_columns_ > 0) add(whole_groups_, 1, last_group_columns_);
     };
     if (rows_join_) {
-      call.ForEachRun(sampling_ == Sampling::kPerImage ? 1 : static_cast<int>(inputs.size()), list);
+      call.ForEachRun(second_per_image_ ? 1 : static_cast<int>(inputs.size()), list);
     } else {
       for (int32_t y = call.rows.begin; y < call.rows.end; ++y) list(y, 1);
     }
@@ -438,7 +440,8 @@ class DenseLayer final : public Layer {
   int32_t weights_offset_;
   RowRange reach_;  // The rows of the padded operand that an output row reads, from its origin.
   std::vector<Phase> phases_;
-  Sampling sampling_ = Sampling::kNone;
+  bool is_sampled_ = false;
+  bool second_per_image_ = false;  // The samples or the residual have one pixel.
   int32_t run_length_ = 0;
   size_t most_segments_ = 0;
   // A group is the pixels of all column phases. A row may end with part of one.

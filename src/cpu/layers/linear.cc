@@ -207,25 +207,6 @@ std::optional<Convolution> RecognizeWithActivation(const Lowering& lowering,
   return convolution;
 }
 
-bool IsRectified(const Lowering& lowering, ValueId id) {
-  const StageNode* producer = lowering.Producer(id);
-  if (producer == nullptr) return false;
-  switch (producer->op->code) {
-    case OpCode::kRelu:
-    case OpCode::kRelu6:
-      return true;
-    case OpCode::kConv2D:
-    case OpCode::kDepthwiseConv2D:
-      return producer->params<ops::ConvParams>().arithmetic.float_bounds.low == 0;
-    case OpCode::kFullyConnected:
-      return producer->params<ops::FullyConnectedParams>().arithmetic.float_bounds.low == 0;
-    case OpCode::kAdd:
-      return producer->params<ops::AddParams>().real_bounds.low == 0;
-    default:
-      return false;
-  }
-}
-
 // Kernels work along rows, so a sequence that is stored as a column is better seen as a row.
 void LayColumnFlat(Convolution& convolution) {
   auto& [y, x] = convolution.window;
@@ -254,6 +235,25 @@ bool HasModestPadding(const Convolution& convolution) {
 
 }  // namespace
 
+bool IsRectified(const Lowering& lowering, ValueId id) {
+  const StageNode* producer = lowering.Producer(id);
+  if (producer == nullptr) return false;
+  switch (producer->op->code) {
+    case OpCode::kRelu:
+    case OpCode::kRelu6:
+      return true;
+    case OpCode::kConv2D:
+    case OpCode::kDepthwiseConv2D:
+      return producer->params<ops::ConvParams>().arithmetic.float_bounds.low == 0;
+    case OpCode::kFullyConnected:
+      return producer->params<ops::FullyConnectedParams>().arithmetic.float_bounds.low == 0;
+    case OpCode::kAdd:
+      return producer->params<ops::AddParams>().real_bounds.low == 0;
+    default:
+      return false;
+  }
+}
+
 int32_t Settle(const Lowering& lowering, const Convolution& convolution, char kind,
                const std::function<int32_t()>& choose) {
   if (convolution.model_nodes.empty() || convolution.input.height * convolution.input.width == 1) {
@@ -261,8 +261,8 @@ int32_t Settle(const Lowering& lowering, const Convolution& convolution, char ki
   }
   return lowering.target().weights->Settle(
       {convolution.filter.constant->constant_id, kind, static_cast<int64_t>(lowering.isa()),
-       lowering.stage().subgraph, convolution.model_nodes.front(),
-       static_cast<int64_t>(convolution.type)},
+       lowering.stage().subgraph, convolution.model_nodes.front(), convolution.filter.first,
+       convolution.filter.channels, static_cast<int64_t>(convolution.type)},
       choose);
 }
 
@@ -292,7 +292,8 @@ Result<bool> LowerLinear(Lowering& lowering, const StageNode& node) {
   if (convolution->arithmetic.scheme == ops::Scheme::kDynamicRange)
     EmitSampling(lowering, *convolution);
   if (convolution->depthwise()) return EmitDepthwise(lowering, *convolution);
-  for (const auto emit : {EmitVectorProduct, EmitOneChannel, EmitLongFilter}) {
+  for (const auto emit :
+       {EmitWithImageFeatures, EmitVectorProduct, EmitOneChannel, EmitLongFilter}) {
     ASSIGN_OR_RETURN(const bool taken, emit(lowering, *convolution));
     if (taken) return true;
   }

@@ -62,7 +62,8 @@ class ColumnReader {
         (size_t{1} * (column / outputs) * plan_.segments + segment) * plan_.run_pixels;
     const size_t tap_bytes = filter.channels * element_bytes_;
     for (const int32_t tap : std::span(plan_.taps).subspan(first_tap, plan_.run_pixels)) {
-      const int64_t first = column % outputs * filter.output_stride + tap * filter.tap_stride;
+      const int64_t first =
+          filter.first + column % outputs * filter.output_stride + tap * filter.tap_stride;
       if (tap == MatrixPlan::kNoTap) {
         std::memset(run, filter.zero_point, tap_bytes);
       } else if (filter.is_narrow()) {
@@ -203,6 +204,7 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
                           static_cast<int64_t>(filter.type),
                           filter.derive ? 1 : 0,
                           convolution.filter.constant->tensor.quantization.zero_point(),
+                          filter.first,
                           filter.output_stride,
                           filter.tap_stride,
                           filter.channel_stride,
