@@ -1,12 +1,6 @@
 // Convolutions as matrix products, with no copy of the windows.
-//
-// Ordinary and transposed ones have one form: along each axis, output (n * phases + phase) reads
-// inputs (n * stride + offset), and which tap meets which offset depends only on the phase. Phases
-// of rows are separate matrices. Phases of columns are adjacent pixels, so they are more columns of
-// one matrix; an ordinary convolution with few channels takes several pixels to fill its vectors.
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 #include <vector>
 
@@ -14,159 +8,28 @@
 #include "cpu/integer_math.h"
 #include "cpu/kernels/gemm.h"
 #include "cpu/layers/convolution.h"
+#include "cpu/layers/dense_axis.h"
+#include "cpu/layers/dense_method.h"
 #include "cpu/layers/fields.h"
 #include "cpu/layers/operand.h"
 #include "cpu/layers/panels.h"
-#include "cpu/layers/remainders.h"
 
 namespace darter::cpu {
 namespace {
 
-class Axis {
- public:
-  Axis(const ops::WindowAxis& window, bool transposed, int32_t pixels, int32_t output)
-      : window_(window),
-        transposed_(transposed),
-        pixels_(pixels),
-        phases_(transposed ? std::min(pixels * window.stride, output) : pixels) {}
-
-  int32_t phases() const { return phases_; }
-  int32_t stride() const { return transposed_ ? pixels_ : pixels_ * window_.stride; }
-
-  // Bounds on the offsets of all phases.
-  int32_t first_offset() const {
-    if (!transposed_) return -window_.pad_before;
-    return static_cast<int32_t>(
-        CeilDivide(window_.pad_before - window_.span() + 1, window_.stride));
-  }
-  int32_t last_offset() const {
-    if (!transposed_) return window_.Source(phases_ - 1, window_.size - 1);
-    return (phases_ - 1 + window_.pad_before) / window_.stride;
-  }
-
-  int32_t Tap(int32_t phase, int32_t offset) const {
-    const int32_t at = window_.pad_before + (transposed_ ? phase - offset * window_.stride
-                                                         : offset - phase * window_.stride);
-    const bool hits = at >= 0 && at < window_.span() && at % window_.dilation == 0;
-    return hits ? at / window_.dilation : MatrixPlan::kNoTap;
-  }
-
-  std::vector<int32_t> Offsets(int32_t phase) const {
-    std::vector<int32_t> offsets;
-    for (int32_t offset = first_offset(); offset <= last_offset(); ++offset) {
-      if (Tap(phase, offset) != MatrixPlan::kNoTap) offsets.push_back(offset);
-    }
-    return offsets;
-  }
-
-  int32_t MarginBefore() const { return std::max(-first_offset(), 0); }
-  int32_t MarginAfter(int32_t input, int32_t output) const {
-    return std::max((output - 1) / phases_ * stride() + last_offset() + 1 - input, 0);
-  }
-
- private:
-  ops::WindowAxis window_;
-  bool transposed_;
-  int32_t pixels_;
-  int32_t phases_;
-};
-
-int32_t OutputsPerPosition(const Convolution& convolution) {
-  return convolution.output.channels * (convolution.transposed ? convolution.window.x.stride : 1);
-}
-
-bool MayGroupPixels(const Convolution& convolution, int32_t lanes) {
-  return convolution.groups == 1 && convolution.window.x.dilation == 1 &&
-         OutputsPerPosition(convolution) < 2 * lanes &&
-         (!convolution.is_product || convolution.samples.value == kOmitted) &&
-         !convolution.has_uniform_residual() &&
-         (!convolution.has_residual() ||
-          convolution.residual.channels == convolution.output.channels);
-}
-
-// How many adjacent positions of the window make the cheapest matrix.
-int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t lanes) {
-  if (convolution.output.width < 4 * lanes) return 1;
-  const ops::WindowAxis& x = convolution.window.x;
-  const int32_t outputs = OutputsPerPosition(convolution);
-  const int64_t rows = CeilDivide(convolution.window.y.size,
-                                  convolution.transposed ? convolution.window.y.stride : 1);
-  const auto cost = [&](int32_t pixels) {
-    const Axis axis(x, convolution.transposed, pixels, convolution.output.width);
-    const int64_t run =
-        (axis.last_offset() - axis.first_offset() + int64_t{1}) * convolution.filter.channels;
-    const int64_t words = rows * CeilDivide(run, ElementsPerWord(form));
-    const int64_t vectors = CeilDivide(pixels * outputs, lanes);
-    const int partial = pixels * outputs % lanes != 0 ? 12 : 0;
-    return ((vectors + 0.15) * (words + 6.0) + partial) / pixels;
-  };
-  int32_t best = 1;
-  for (int32_t pixels = 2; pixels * outputs <= 3 * lanes; ++pixels) {
-    if (cost(pixels) < 0.95 * cost(best)) best = pixels;
-  }
-  return best;
-}
-
-// Pairs are multiplied sooner if they need no widening, which is worth twice this much memory.
-constexpr int64_t kMostWidenedWeights = 1 << 15;
-
-struct Packing {
-  Form form;
-  bool with_remainders;
-  bool widened;
-  int32_t pixels;  // Per group of columns.
-};
-
-Packing ChoosePacking(const Lowering& lowering, const Convolution& convolution) {
-  const GemmKernels& kernels = GemmKernelsAt(lowering.isa());
-  const bool with_remainders =
-      convolution.integer() && Settle(lowering, convolution, 'R',
-                                      [&] { return PrefersRemainders(convolution, kernels); }) != 0;
-  const Form form = !convolution.integer()              ? Form::kFloat
-                    : with_remainders                   ? Form::kQuads
-                    : convolution.type == DType::kInt16 ? Form::kPairs
-                                                        : kernels.byte_form;
-  const auto cheapest = [&] { return PixelsPerColumnGroup(convolution, form, kernels.lanes); };
-  const int32_t pixels =
-      MayGroupPixels(convolution, kernels.lanes) ? Settle(lowering, convolution, 'P', cheapest) : 1;
-  const bool widened = form == Form::kPairs && convolution.filter.type != DType::kInt16 &&
-                       convolution.filter.constant->tensor.elements() <= kMostWidenedWeights;
-  return {form, with_remainders, widened, pixels};
-}
-
-// Whether it is worth finding the channels that are zero in all the pixels of a tile.
-bool MaySkipZeros(const Convolution& convolution) {
-  return !convolution.integer() && convolution.rectified_input && !convolution.transposed &&
-         convolution.groups == 1 && convolution.window.y.size == 1 &&
-         convolution.window.x.size == 1 && convolution.filter.channels >= 64 &&
-         convolution.output.channels >= 24;
-}
-
-bool AreFinite(const PackedWeights& floats) {
-  constexpr int32_t kExponent = 0x7F800000;
-  int32_t most = 0;
-  for (const float weight :
-       std::span(reinterpret_cast<const float*>(floats.data), floats.bytes / 4)) {
-    most = std::max(most, std::bit_cast<int32_t>(weight) & kExponent);
-  }
-  return most != kExponent;
-}
-
 class DenseLayer final : public Layer {
  public:
-  DenseLayer(const Convolution& convolution, const GemmKernels& kernels, Packing packing)
-      : with_remainders_(packing.with_remainders),
-        widened_(packing.widened),
-        form_(packing.form),
-        kernels_(widened_ || convolution.filter.type == DType::kInt16 ? kernels.wide_pairs
-                                                                      : kernels.of(form_)),
+  DenseLayer(const Lowering& lowering, const Convolution& convolution)
+      : method_(DenseMethod::Choose(lowering, convolution)),
+        level_(GemmKernelsAt(lowering.isa())),
+        kernels_(method_.widened || convolution.filter.type == DType::kInt16
+                     ? level_.wide_pairs
+                     : level_.of(method_.form)),
         y_(convolution.window.y, convolution.transposed, 1, convolution.output.height),
-        x_(convolution.window.x, convolution.transposed, packing.pixels, convolution.output.width),
-        weights_offset_(with_remainders_ || widened_ ? 0 : PackedWeightsOffset(convolution)) {
+        x_(convolution.window.x, convolution.transposed, method_.pixels, convolution.output.width),
+        weights_offset_(
+            method_.with_remainders || method_.widened ? 0 : PackedWeightsOffset(convolution)) {
     convolution.Describe(*this);
-    if (MaySkipZeros(convolution) && packing.pixels == 1) {
-      list_live_words_ = kernels.list_live_words;
-    }
     reach_ = {y_.MarginBefore() + y_.first_offset(), y_.MarginBefore() + y_.last_offset() + 1};
     const Image& out = convolution.output;
     whole_groups_ = out.width / x_.phases();
@@ -179,15 +42,16 @@ class DenseLayer final : public Layer {
     const Image& in = convolution.input;
     const Image& out = convolution.output;
     const OperandRequest request{
-        .form = form_,
-        .encoding = Encoding::For(form_, convolution.type, convolution.arithmetic.input_zero_point),
+        .form = method_.form,
+        .encoding =
+            Encoding::For(method_.form, convolution.type, convolution.arithmetic.input_zero_point),
         .margins = {y_.MarginBefore(), y_.MarginAfter(in.height, out.height), x_.MarginBefore(),
                     x_.MarginAfter(in.width, out.width)}};
-    const bool as_it_is = in.element_bytes == ElementBytes(form_) && request.encoding.flip == 0 &&
-                          request.margins == Margins{};
+    const bool as_it_is = in.element_bytes == ElementBytes(method_.form) &&
+                          request.encoding.flip == 0 && request.margins == Margins{};
     const Image operand = !as_it_is ? EmitOperand(lowering, in, request)
-                          : integer || list_live_words_ != nullptr ? lowering.WithSlack(in)
-                                                                   : in;
+                          : integer ? lowering.WithSlack(in)
+                                    : in;
     inputs = {operand.operand()};
     input_stride_ = x_.stride() * operand.pixel_bytes();
     group_bytes_ = size_t{1} * convolution.group_stride * operand.element_bytes;
@@ -206,16 +70,13 @@ class DenseLayer final : public Layer {
     for (int32_t phase = 0; phase < y_.phases(); ++phase) {
       RETURN_IF_ERROR(AddPhase(lowering, convolution, operand, request, phase));
     }
-    // Zero times an infinite weight is not zero.
-    const auto finite = [&] { return AreFinite(*phases_[0].matrix.weights); };
-    if (list_live_words_ != nullptr && Settle(lowering, convolution, 'F', finite) == 0) {
-      list_live_words_ = nullptr;
-    }
+    skips_zeros_ = method_.SkipsZeros(lowering, convolution, *phases_[0].matrix.weights);
+    if (skips_zeros_) inputs[0] = lowering.WithSlack(operand).operand();
     rows_join_ = y_.phases() == 1 && y_.stride() == 1 && y_.first_offset() == 0 &&
                  y_.last_offset() == 0 && last_group_columns_ == 0 &&
                  operand.height == out.height &&
                  operand.row_bytes() == whole_groups_ * input_stride_;
-    Estimate(operand, GemmKernelsAt(lowering.isa()));
+    Estimate(operand);
     return {};
   }
 
@@ -236,7 +97,7 @@ class DenseLayer final : public Layer {
     const size_t terms = weights_offset_ != 0 ? size_t{1} * most_rows * (whole_groups_ + 1) : 0;
     const size_t tiles =
         size_t{1} * most_rows * whole_groups_ / GemmKernels::kLeastTilePixels + runs;
-    const size_t lists = list_live_words_ != nullptr ? tiles * (run_length_ + 1) + 16 : 0;
+    const size_t lists = skips_zeros_ ? tiles * (run_length_ + 1) + 16 : 0;
     return runs * (sizeof(PixelRun) + most_segments_ * sizeof(void*)) +
            RoundUp((terms + lists) * 4, 8);
   }
@@ -249,11 +110,11 @@ class DenseLayer final : public Layer {
     int32_t listed_vectors = 0;
     for (int32_t index = panels.begin; index < panels.end; ++index) {
       const int32_t vectors = phases_[0].matrix.panels[index].vectors;
-      if (list_live_words_ != nullptr && std::exchange(listed_vectors, vectors) != vectors) {
+      if (skips_zeros_ && std::exchange(listed_vectors, vectors) != vectors) {
         int32_t* next = lists;
         for (PixelRun& run : runs) {
           run.live_words = next;
-          next = list_live_words_(run.input, vectors, next);
+          next = level_.list_live_words(run.input, vectors, next);
         }
       }
       for (const PixelRun& run : runs) {
@@ -261,7 +122,7 @@ class DenseLayer final : public Layer {
         const Ending& ending = run.phase->endings[index];
         if (panel.first_column >= run.columns) continue;
         const PackedWeights& weights = *run.phase->matrix.weights;
-        const Remainders& more = with_remainders_ ? weights.remainders[index] : none;
+        const Remainders& more = method_.with_remainders ? weights.remainders[index] : none;
         Segments input = run.input;
         input.offset += panel.group * static_cast<ptrdiff_t>(group_bytes_);
         const int32_t residual_channels =
@@ -322,9 +183,9 @@ class DenseLayer final : public Layer {
     const bool one_run = convolution.groups == 1 && convolution.window.x.dilation == 1;
     const std::vector<int32_t> rows = y_.Offsets(row_phase);
     const std::vector<int32_t> columns = one_run ? std::vector{x_.first_offset()} : x_.Offsets(0);
-    MatrixPlan plan{.form = form_,
-                    .with_remainders = with_remainders_,
-                    .widened = widened_,
+    MatrixPlan plan{.form = method_.form,
+                    .with_remainders = method_.with_remainders,
+                    .widened = method_.widened,
                     .pixels = x_.phases(),
                     .segments = static_cast<int32_t>(rows.size() * columns.size()),
                     .run_pixels = one_run ? x_.last_offset() - x_.first_offset() + 1 : 1};
@@ -351,10 +212,9 @@ class DenseLayer final : public Layer {
 
     int64_t vectors = 0;
     for (const Panel& panel : phase.matrix.panels) vectors += panel.vectors;
-    ASSIGN_OR_RETURN(
-        EndingWriter writer,
-        EndingWriter::Create(lowering.stage(), convolution, GemmKernelsAt(lowering.isa()).lanes,
-                             vectors, request.encoding.zero_point));
+    ASSIGN_OR_RETURN(EndingWriter writer,
+                     EndingWriter::Create(lowering.stage(), convolution, level_.lanes, vectors,
+                                          request.encoding.zero_point));
     for (const Panel& panel : phase.matrix.panels) {
       phase.endings.push_back(
           writer.Write(panel.first_column, panel.columns, phase.matrix.weights->sums));
@@ -362,16 +222,17 @@ class DenseLayer final : public Layer {
     return {};
   }
 
-  void Estimate(const Image& operand, const GemmKernels& all) {
-    const int32_t lanes = all.lanes;
+  void Estimate(const Image& operand) {
+    const int32_t lanes = level_.lanes;
     const int32_t groups = whole_groups_ + (last_group_columns_ > 0 ? 1 : 0);
     const double ending_cycles = integer ? 3 : 1.5;
     for (const Phase& phase : phases_) {
       const size_t bytes = phase.matrix.weights->bytes;
-      const double products = static_cast<double>(bytes) / (4 * lanes) *
-                              (&kernels_ == &all.of(Form::kPairs)                ? 2
-                               : form_ == Form::kQuads && all.byte_form != form_ ? 1.7
-                                                                                 : 1);
+      const double products =
+          static_cast<double>(bytes) / (4 * lanes) *
+          (&kernels_ == &level_.of(Form::kPairs)                              ? 2
+           : method_.form == Form::kQuads && level_.byte_form != method_.form ? 1.7
+                                                                              : 1);
       const double endings = static_cast<double>(output_stride_) / output_element_bytes_ / lanes;
       cycles_per_row += groups * (0.55 * products + ending_cycles * endings) / y_.phases();
       weight_bytes += bytes;
@@ -430,16 +291,15 @@ class DenseLayer final : public Layer {
     return {{runs, count}, terms};
   }
 
-  decltype(GemmKernels::list_live_words) list_live_words_ = nullptr;  // If zeros are skipped.
-  bool with_remainders_;
-  bool widened_;
-  Form form_;
+  DenseMethod method_;
+  const GemmKernels& level_;
   const GemmKernels::Set& kernels_;
-  Axis y_;
-  Axis x_;
+  DenseAxis y_;
+  DenseAxis x_;
   int32_t weights_offset_;
   RowRange reach_;  // The rows of the padded operand that an output row reads, from its origin.
   std::vector<Phase> phases_;
+  bool skips_zeros_ = false;
   bool is_sampled_ = false;
   bool second_per_image_ = false;  // The samples or the residual have one pixel.
   int32_t run_length_ = 0;
@@ -458,8 +318,7 @@ class DenseLayer final : public Layer {
 }  // namespace
 
 Status EmitProducts(Lowering& lowering, const Convolution& convolution) {
-  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()),
-                                            ChoosePacking(lowering, convolution));
+  auto layer = std::make_unique<DenseLayer>(lowering, convolution);
   RETURN_IF_ERROR(layer->Build(lowering, convolution));
   layer->multiply_adds = 0;
   lowering.EmitHelper(std::move(layer));
@@ -469,8 +328,7 @@ Status EmitProducts(Lowering& lowering, const Convolution& convolution) {
 Result<bool> EmitDense(Lowering& lowering, const Convolution& convolution) {
   // The offset is made good from one sum per pixel.
   if (convolution.groups > 1 && PackedWeightsOffset(convolution) != 0) return false;
-  auto layer = std::make_unique<DenseLayer>(convolution, GemmKernelsAt(lowering.isa()),
-                                            ChoosePacking(lowering, convolution));
+  auto layer = std::make_unique<DenseLayer>(lowering, convolution);
   RETURN_IF_ERROR(layer->Build(lowering, convolution));
   if (!layer->IsExact(convolution)) return false;
   lowering.Emit(std::move(layer));
