@@ -47,6 +47,9 @@ size_t Compiler::scratch_bytes() const {
 
 Result<std::vector<Step>> Compiler::Compile(Stage& stage) {
   RETURN_IF_ERROR(FoldFloat16(stage));
+  RETURN_IF_ERROR(CancelTransposes(stage));
+  RETURN_IF_ERROR(DilateInsteadOfBatching(stage));
+  RETURN_IF_ERROR(FoldNarrowImages(stage));
   RETURN_IF_ERROR(ConvolveBeforeResizing(stage));
   RETURN_IF_ERROR(QuantizeBeforeMoving(stage));
   ASSIGN_OR_RETURN(std::vector<Lowered> work, Lowering::Lower(stage, *target_));

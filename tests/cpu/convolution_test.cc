@@ -179,9 +179,6 @@ TEST_P(Convolutions, Depthwise) {
 }
 
 TEST_P(Convolutions, Transposed) {
-  const bool dynamic =
-      GetParam().activations == DType::kFloat32 && GetParam().weights != DType::kFloat32;
-  if (dynamic) GTEST_SKIP() << "it has only a reference kernel";
   ForSeeds(60, [](Trial& t) {
     const TransposeConvOptions options{.padding = t.OneOf({Padding::kSame, Padding::kValid}),
                                        .stride_w = t.Int(1, 4),
@@ -375,6 +372,131 @@ TEST(CpuRewrite, ConvolvesBeforeResizing) {
     if (t.Int(0, 4) == 0) t.graph.Output(resized);
     t.ExpectAgreement(Conv(t, kFloat, resized, channels, Channels(t), 1, t.AnyActivation()),
                       OpCode::kConv2D);
+  });
+}
+
+TEST_P(Convolutions, DepthwiseOverTheFewFramesOfAStream) {
+  ForSeeds(20, [](Trial& t) {
+    const DepthwiseConv2DOptions options{.padding = t.OneOf({Padding::kSame, Padding::kValid}),
+                                         .stride_w = 1,
+                                         .stride_h = t.Int(1, 2),
+                                         .depth_multiplier = 1,
+                                         .activation = t.AnyActivation(),
+                                         .dilation_h = t.Int(1, 3)};
+    const Shape shape = {1, t.Int(1, 21), 1, t.Int(16, 100)};
+    const int32_t past =
+        options.padding == Padding::kValid ? (shape[1] - 1) * options.dilation_h : 0;
+    const int32_t input =
+        t.Input(GetParam().activations, {t.Int(1, 2), past + t.Int(1, 4), 1, shape[3]});
+    const auto [filter, bias] = AddWeights(t, GetParam(), input, shape, 3, shape[1]);
+    t.ExpectAgreement(t.Apply(OpCode::kDepthwiseConv2D, {input, filter, bias},
+                              t.Result(GetParam().activations), options),
+                      OpCode::kDepthwiseConv2D);
+  });
+}
+
+TEST_P(Convolutions, BetweenSpaceAndBatchesAreDilated) {
+  if (GetParam().activations == DType::kFloat32 && GetParam().weights != DType::kFloat32) {
+    GTEST_SKIP() << "each image of the batch has its own range";
+  }
+  ForSeeds(10, [](Trial& t) {
+    const Shape block = {t.Int(1, 4), t.Int(1, 4)};
+    const Shape image = {t.Int(1, 2), t.Int(1, 12), t.Int(1, 12), Channels(t)};
+    const auto extra = [&](int i) { return (block[i] - image[i + 1] % block[i]) % block[i]; };
+    const int32_t blocks = t.Ints({2}, {block[0], block[1]});
+    const int32_t input = t.Input(GetParam().activations, image);
+    const int32_t batches = t.graph.Apply(
+        OpCode::kSpaceToBatchNd,
+        {input, blocks,
+         t.Ints({2, 2}, {block[0], block[0] + extra(0), block[1], block[1] + extra(1)})});
+    const bool dense = t.Chance();
+    const auto [filter, bias] = AddWeights(t, GetParam(), input, {dense ? 7 : 1, 3, 3, image[3]},
+                                           dense ? 0 : 3, dense ? 9 * image[3] : 9);
+    const int32_t filtered =
+        t.Apply(dense ? OpCode::kConv2D : OpCode::kDepthwiseConv2D, {batches, filter, bias},
+                t.Result(GetParam().activations),
+                dense ? Options(Conv2DOptions{Padding::kValid, 1, 1, t.AnyActivation()})
+                      : DepthwiseConv2DOptions{Padding::kValid, 1, 1, 1, t.AnyActivation()});
+    t.ExpectAgreement(t.graph.Apply(OpCode::kBatchToSpaceNd,
+                                    {filtered, blocks, t.Ints({2, 2}, {0, extra(0), 0, extra(1)})}),
+                      OpCode::kCustom);
+  });
+}
+
+TEST(CpuConvolution, TallImagesOfAFewColumns) {
+  ForSeeds(40, [](Trial& t) {
+    const Shape image = {t.Int(1, 2), t.Int(40, 70), t.Int(3, 5), t.Int(1, 2)};
+    const bool dense = t.Chance();
+    const int32_t outputs = image[3] * t.Int(1, 4);
+    const Shape shape = {dense ? outputs : 1, t.Int(1, 4), t.Int(2, 3),
+                         dense ? t.OneOf({1, image[3]}) : outputs};
+    const Padding padding = t.OneOf({Padding::kSame, Padding::kValid});
+    const Options options =
+        dense ? Options(Conv2DOptions{padding, t.Int(1, 2), t.Int(1, 2), t.AnyActivation(), 1, 2})
+              : DepthwiseConv2DOptions{padding, t.Int(1, 2), t.Int(1, 2), outputs / image[3],
+                                       t.AnyActivation()};
+    const OpCode code = dense ? OpCode::kConv2D : OpCode::kDepthwiseConv2D;
+    t.ExpectAgreement(
+        t.graph.Apply(code,
+                      {t.Input(DType::kFloat32, image), t.Constant(DType::kFloat32, shape),
+                       t.Constant(DType::kFloat32, {outputs})},
+                      options),
+        code);
+  });
+}
+
+TEST(CpuConvolution, SumsOfInt16Beyond32Bits) {
+  ForSeeds(16, [](Trial& t) {
+    const int32_t size = t.Int(1, 3);
+    const Shape shape = {t.Int(1, 20), size, size, t.Int(1200, 2500) / size};
+    const Shape image = {t.Int(1, 2), t.Int(1, 4), t.Int(1, 4), shape[3]};
+    // Operands near their limits give sums that really wrap.
+    std::vector<int16_t> values(image.elements());
+    for (int16_t& value : values) value = static_cast<int16_t>(t.Int(INT16_MIN, -20000));
+    std::vector<int8_t> weights(shape.elements());
+    for (size_t i = 0; i < weights.size(); ++i) {
+      weights[i] =
+          static_cast<int8_t>(t.Int(80, 127) * (i * shape[0] / weights.size() % 2 ? 1 : -1));
+    }
+    const int32_t input =
+        t.graph.Quantize(t.Input(DType::kInt16, image, std::as_bytes(std::span(values))), 1e-4F);
+    const int32_t filter = t.graph.Quantize(t.graph.Constant<int8_t>(shape, weights), 1e-6F);
+    const int32_t bias = t.graph.Quantize(t.Constant(DType::kInt64, {shape[0]}), 1e-10F);
+    t.ExpectAgreement(t.Apply(OpCode::kConv2D, {input, filter, bias}, t.Result(DType::kInt16, 3),
+                              Conv2DOptions{.stride_w = 1, .stride_h = 1}),
+                      OpCode::kConv2D);
+  });
+}
+
+TEST(CpuConvolution, WeightsThatChange) {
+  ForSeeds(80, [](Trial& t) {
+    using enum OpCode;
+    const OpCode code = t.OneOf({kConv2D, kDepthwiseConv2D, kConv3D, kFullyConnected});
+    const Padding padding = t.OneOf({Padding::kSame, Padding::kValid});
+    const Activation activation = t.AnyActivation();
+    const auto step = [&] { return t.Int(1, 2); };
+    const auto taps = [&] { return t.Int(1, 3); };
+    const int32_t channels = code == kDepthwiseConv2D ? t.Int(16, 70) : t.Int(1, 30);
+    const int32_t outputs = code == kDepthwiseConv2D ? channels : Channels(t);
+    Shape image = {t.Int(1, 2), t.Int(5, 12), t.Int(5, 12), channels};
+    Shape shape = {outputs, taps(), taps(), channels};
+    Options options = Conv2DOptions{padding, step(), step(), activation, step(), step()};
+    if (code == kDepthwiseConv2D) {
+      shape[0] = 1;
+      options = DepthwiseConv2DOptions{padding, step(), step(), 1, activation, step(), step()};
+    } else if (code == kConv3D) {
+      image = {image[0], t.Int(5, 6), t.Int(5, 7), t.Int(5, 7), channels};
+      shape = {taps(), taps(), taps(), channels, outputs};
+      options = Conv3DOptions{padding, step(), step(), step(), activation, step(), step(), step()};
+    } else if (code == kFullyConnected) {
+      image = {t.OneOf({1, 3, 50}), channels};
+      shape = {outputs, channels};
+      options = FullyConnectedOptions{.activation = activation};
+    }
+    const std::vector inputs = {
+        t.Input(DType::kFloat32, image), t.Input(DType::kFloat32, shape),
+        t.Chance() ? t.Input(DType::kFloat32, {outputs}) : t.Constant(DType::kFloat32, {outputs})};
+    t.ExpectAgreement(t.graph.Apply(code, inputs, options), code);
   });
 }
 

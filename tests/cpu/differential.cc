@@ -154,6 +154,7 @@ void Trial::ExpectAgreement(int32_t output, OpCode compiled, float tolerance) {
         ASSERT_FALSE(step.reference &&
                      (compiled == OpCode::kCustom || step.label == Name(compiled)))
             << step.label << " was not compiled";
+        ASSERT_NE(step.label, banned_step_);
       }
       const auto is_expected = [&](const StepProfile& step) {
         return step.label.find(expected_step_) != std::string::npos;

@@ -42,6 +42,7 @@ class Trial {
 
   // Makes ExpectAgreement also require a step with `text` in its label.
   void ExpectStep(std::string_view text) { expected_step_ = text; }
+  void ExpectNoStep(std::string_view label) { banned_step_ = label; }
 
   // Runs `output`, and any output that the graph already has, on the reference backend and then at
   // every instruction-set level with one and two threads. Integers must be equal, and floats within
@@ -57,6 +58,7 @@ class Trial {
   GraphBuilder builder_;
   std::vector<std::vector<std::byte>> inputs_;
   std::string_view expected_step_;
+  std::string_view banned_step_;
 
  public:
   SubgraphBuilder graph;

@@ -1,12 +1,14 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <string>
 #include <vector>
 
 #include "cpu/differential.h"
 #include "cpu/pointwise_shapes.h"
+#include "darter/interpreter.h"
 
 namespace darter::test {
 namespace {
@@ -271,6 +273,138 @@ TEST(ReferenceMaps, RunByRows) {
     const int32_t less = t.Apply(kLess, {x, other}, t.Result(DType::kBool));
     t.ExpectAgreement(t.Apply(kCast, {less}, t.Result(DType::kFloat64)),
                       t.OneOf({kCos, kLess, kCast}));
+  });
+}
+
+// Large enough for the operators that leave small operands to their reference kernels.
+Shape AmpleShape(Trial& t) {
+  Shape shape = AnyShape(t, 4);
+  if (shape.elements() < 300) shape.back() += 300;
+  return shape;
+}
+
+template <typename T>
+int32_t InputOf(Trial& t, const Shape& shape, const std::function<T()>& draw) {
+  std::vector<T> values(shape.elements());
+  for (T& value : values) value = draw();
+  return t.Input(kDTypeOf<T>, shape, std::as_bytes(std::span(values)));
+}
+
+int32_t Bools(Trial& t, const Shape& shape) {
+  std::vector<std::byte> values(shape.elements());
+  for (std::byte& value : values) value = t.OneOf({std::byte{0}, std::byte{1}});
+  return t.Input(DType::kBool, shape, values);
+}
+
+int32_t ExtremeFloats(Trial& t, const Shape& shape) {
+  return InputOf<float>(t, shape, [&] {
+    return t.OneOf({NAN, INFINITY, -INFINITY, 0.0F, -0.0F, 0x1p31F, -0x1p31F, 65520.0F,
+                    std::ldexp(t.Real(-1, 1), t.Int(-30, 35)), t.Real(-300, 300)});
+  });
+}
+
+int32_t ExtremeInts(Trial& t, const Shape& shape) {
+  return InputOf<int32_t>(t, shape, [&] {
+    return t.OneOf({INT32_MIN, INT32_MAX, -1, t.Int(1, 9), t.Int(-9, -1), t.Int(INT32_MIN, -1),
+                    t.Int(1, INT32_MAX)});
+  });
+}
+
+TEST(PlainMaps, Select) {
+  ForSeeds(50, [](Trial& t) {
+    using enum DType;
+    const DType type = t.OneOf({kInt8, kInt16, kFloat32, kInt64});
+    const Shape shape = AmpleShape(t);
+    const OpCode code = t.OneOf({kSelect, kSelectV2, kSelectV2});
+    const auto part = [&] { return code == kSelectV2 && t.Chance() ? PartOf(t, shape) : shape; };
+    const std::vector operands = {Bools(t, part()), t.Input(type, shape), Operand(t, type, part())};
+    t.ExpectAgreement(t.Apply(code, operands, t.Result(type)), code, 0);
+  });
+}
+
+TEST(PlainMaps, Comparisons) {
+  ForSeeds(60, [](Trial& t) {
+    const OpCode code = t.OneOf({kLess, kLessEqual, kEqual, kNotEqual, kGreater, kGreaterEqual});
+    const Shape shape = AmpleShape(t);
+    const auto numbers = t.OneOf({ExtremeFloats, ExtremeInts});
+    const std::vector operands =
+        t.Int(0, 3) == 0 ? std::vector{t.Input(DType::kInt8, shape), t.Constant(DType::kInt8, {})}
+                         : std::vector{numbers(t, shape), numbers(t, PartOf(t, shape))};
+    t.ExpectAgreement(t.Apply(code, operands, t.Result(DType::kBool)), code);
+  });
+}
+
+TEST(PlainMaps, Casts) {
+  ForSeeds(30, [](Trial& t) {
+    using enum DType;
+    const Shape shape = AmpleShape(t);
+    const auto cast = [&](int32_t x, DType to) { return t.Apply(kCast, {x}, t.graph.Value(to)); };
+    const int32_t floats = ExtremeFloats(t, shape);
+    const int32_t ints = ExtremeInts(t, shape);
+    t.graph.Output(cast(floats, t.OneOf({kInt8, kUInt8, kInt16, kInt32})));
+    t.graph.Output(cast(ints, t.OneOf({kFloat32, kInt64})));
+    t.graph.Output(cast(t.Input(kInt64, shape), kInt32));
+    t.graph.Output(cast(Bools(t, shape), kFloat32));
+    t.ExpectAgreement(cast(cast(floats, kFloat16), kFloat32), kCast, 0);
+  });
+}
+
+TEST(PlainMaps, ArithmeticOfInt32) {
+  ForSeeds(48, [](Trial& t) {
+    const OpCode code = t.OneOf({kAdd, kSub, kMul, kDiv, kFloorDiv, kFloorMod});
+    const Shape shape = AmpleShape(t);
+    t.ExpectAgreement(
+        t.graph.Apply(code, {ExtremeInts(t, shape), ExtremeInts(t, PartOf(t, shape))}), code);
+  });
+}
+
+TEST(PlainMaps, SumsOfMany) {
+  ForSeeds(20, [](Trial& t) {
+    const DType type = t.OneOf({DType::kFloat32, DType::kInt32});
+    const Shape shape = AnyShape(t);
+    std::vector terms = {t.Input(type, shape)};
+    for (int i = t.Int(1, 5); i > 0; --i) terms.push_back(Operand(t, type, shape));
+    t.ExpectAgreement(t.graph.Apply(kAddN, terms), kAddN, 0);
+  });
+}
+
+TEST(Division, OfQuantizedIntegers) {
+  ForSeeds(60, [](Trial& t) {
+    const DType type = t.OneOf({DType::kInt8, DType::kUInt8, DType::kInt16});
+    const Shape shape = AnyShape(t, 4);
+    const Shape part = t.Chance() ? shape : PartOf(t, shape);
+    // Odd numbers differ from an even zero point.
+    std::vector<std::byte> bytes(part.elements() * BitsOf(type) / 8);
+    for (std::byte& byte : bytes) byte = static_cast<std::byte>(t.Int(0, 255) | 1);
+    const int32_t divisor = t.graph.Quantize(t.Input(type, part, bytes), t.Real(0.001F, 0.1F),
+                                             type == DType::kInt16 ? 0 : 2 * t.Int(0, 60));
+    const int32_t result = t.Result(type, t.OneOf({4.0F, 0.3F, 0.01F, 1e-4F, 1e-11F, 1e7F}));
+    t.ExpectAgreement(t.Apply(kDiv, {t.Input(type, shape), divisor}, result, OptionsFor(t, kDiv)),
+                      kDiv);
+  });
+}
+
+TEST(Division, ByZeroIsAnError) {
+  for (const OpCode code : {kDiv, kFloorDiv, kFloorMod}) {
+    GraphBuilder builder;
+    SubgraphBuilder graph = builder.main();
+    const int32_t x = graph.Input(DType::kInt32, {100});
+    graph.Output(graph.Apply(code, {x, graph.Apply(kSub, {x, x})}));
+    Result<Interpreter> interpreter = Interpreter::Create(*Model::FromGraph(builder.Build()), {});
+    ASSERT_TRUE(interpreter->main().Allocate().ok());
+    const std::string message(interpreter->main().Invoke().message());
+    EXPECT_NE(message.find("element 0 of the divisor is zero"), std::string::npos) << message;
+  }
+}
+
+TEST(Waves, AreWithinTwoLastPlacesForAnyAngle) {
+  ForSeeds(24, [](Trial& t) {
+    const int most_bits = t.OneOf({2, 8, 24, 40});
+    const int32_t x = t.Int(0, 5) == 0 ? ExtremeFloats(t, {100}) : InputOf<float>(t, {1001}, [&] {
+      return std::ldexp(t.Real(-1, 1), t.Int(0, most_bits));
+    });
+    const OpCode code = t.OneOf({kSin, kCos});
+    t.ExpectAgreement(t.graph.Apply(code, {x}), code, 0x1.1p-23F);
   });
 }
 

@@ -9,18 +9,46 @@
 namespace darter::test {
 namespace {
 
-TEST(CpuFourier, SpectrogramsOfCroppedAndPaddedRows) {
+int32_t Length(Trial& t, int most_twos) {
+  return (1 << t.Int(0, most_twos)) * t.OneOf({1, 1, 1, 3, 5, 9, 15, 25});
+}
+
+struct Transform {
+  int32_t lengths;
+  Shape given;  // Cropped, padded or neither.
+};
+
+Transform AnyTransform(Trial& t) {
+  const int32_t height = t.Chance() ? 1 : Length(t, 2);
+  const int32_t width = 2 * Length(t, height > 1 ? 2 : 6);
+  return {t.Ints({2}, {height, width}),
+          {t.Int(1, height > 1 ? 3 : 20), t.OneOf({height, height, t.Int(1, 2 * height)}),
+           t.OneOf({width, t.Int(1, 2 * width)})}};
+}
+
+TEST(CpuFourier, SpectraOfCroppedAndPaddedMatrices) {
   ForSeeds(60, [](Trial& t) {
-    const int32_t length = 1 << t.Int(1, 10);
-    const int32_t frames =
-        t.Input(DType::kFloat32, {t.Int(1, 40), 1, t.OneOf({length, t.Int(1, 2 * length)})});
-    const int32_t bins =
-        t.Apply(OpCode::kRfft2D, {frames, t.Ints({2}, {1, length})}, t.Result(DType::kComplex64));
+    const auto [lengths, given] = AnyTransform(t);
+    const int32_t bins = t.Apply(OpCode::kRfft2D, {t.Input(DType::kFloat32, given), lengths},
+                                 t.Result(DType::kComplex64));
     for (const OpCode part : {OpCode::kReal, OpCode::kImag}) {
       t.graph.Output(t.Apply(part, {bins}, t.Result(DType::kFloat32)));
     }
     t.ExpectAgreement(t.Apply(OpCode::kComplexAbs, {bins}, t.Result(DType::kFloat32)),
                       OpCode::kRfft2D, 2e-7F);
+  });
+}
+
+TEST(CpuFourier, Inverses) {
+  ForSeeds(60, [](Trial& t) {
+    const auto [lengths, given] = AnyTransform(t);
+    std::vector<float> parts(2 * given.elements());
+    for (float& part : parts) part = t.Real(-200, 200);
+    const std::vector inputs = {t.Input(DType::kComplex64, given, std::as_bytes(std::span(parts))),
+                                lengths};
+    const int32_t output = t.Result(DType::kFloat32);
+    t.graph.AddNode({.custom_name = "IRFFT2D", .inputs = inputs, .outputs = {&output, 1}});
+    t.ExpectAgreement(output, OpCode::kCustom, 2e-7F);
   });
 }
 

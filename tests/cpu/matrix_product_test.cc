@@ -4,10 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
+
 #include <vector>
 
 #include "cpu/differential.h"
+#include "cpu/pointwise_shapes.h"
 
 namespace darter::test {
 namespace {
@@ -19,39 +20,60 @@ int32_t Extent(Trial& t) { return t.OneOf({1, 2, t.Int(1, 12), t.Int(1, 90), t.I
 // An input of that shape, or a TRANSPOSE of one.
 int32_t Operand(Trial& t, DType type, const Shape& shape) {
   if (t.Chance()) return t.Input(type, shape);
-  std::vector<int32_t> order(shape.rank());
-  std::iota(order.begin(), order.end(), 0);
-  for (int i = 1; i < shape.rank(); ++i) std::swap(order[i], order[t.Int(0, i)]);
+  const std::vector<int32_t> order = AnyOrder(t, shape.rank());
   Shape stored = shape;
   for (int i = 0; i < shape.rank(); ++i) stored[order[i]] = shape[i];
   return t.graph.Apply(OpCode::kTranspose,
                        {t.Input(type, stored), t.graph.Constant<int32_t>({shape.rank()}, order)});
 }
 
-void CheckBatchMatMul(Trial& t, DType type) {
-  const BatchMatMulOptions options{.adj_x = t.Chance(), .adj_y = t.Chance()};
-  const int32_t depth = Extent(t);
+void CheckBatchMatMul(Trial& t, DType type, DType right_type) {
+  const BatchMatMulOptions options{
+      .adj_x = t.Chance(), .adj_y = t.Chance(), .asymmetric_quantize_inputs = t.Chance()};
+  const int32_t depth = type == kInt16 && t.Int(0, 5) == 0 ? t.Int(250, 600) : Extent(t);
   const int32_t batch[] = {t.Int(1, 2), t.Int(1, 3)};
-  const auto operand = [&](int32_t lines, bool depth_is_last) {
+  const auto operand = [&](DType stored, int32_t lines, bool depth_is_last) {
     Shape shape;
     for (int axis = t.Int(0, 2); axis < 2; ++axis) shape.push_back(t.OneOf({1, batch[axis]}));
     shape.push_back(depth_is_last ? lines : depth);
     shape.push_back(depth_is_last ? depth : lines);
-    return Operand(t, type, shape);
+    if (stored == type) return Operand(t, type, shape);
+    return t.graph.Quantize(t.Chance() ? t.Input(stored, shape) : t.Constant(stored, shape), 0.02F);
   };
-  const int32_t left = operand(t.Int(0, 9) == 0 ? 230 : Extent(t), !options.adj_x);
-  const int32_t right = operand(Extent(t), options.adj_y);
+  const int32_t left = operand(type, t.Int(0, 9) == 0 ? 230 : Extent(t), !options.adj_x);
+  const int32_t right = operand(right_type, Extent(t), options.adj_y);
   const int32_t output = t.Result(type, 6 * std::sqrt(1.0F * depth));
   t.ExpectAgreement(t.Apply(OpCode::kBatchMatmul, {left, right}, output, options),
                     OpCode::kBatchMatmul);
 }
 
 TEST(CpuBatchMatMul, Float) {
-  ForSeeds(120, [](Trial& t) { CheckBatchMatMul(t, kFloat32); });
+  ForSeeds(120, [](Trial& t) { CheckBatchMatMul(t, kFloat32, kFloat32); });
 }
 
 TEST(CpuBatchMatMul, Int8) {
-  ForSeeds(120, [](Trial& t) { CheckBatchMatMul(t, kInt8); });
+  ForSeeds(120, [](Trial& t) { CheckBatchMatMul(t, kInt8, kInt8); });
+}
+
+TEST(CpuBatchMatMul, Int16) {
+  ForSeeds(60, [](Trial& t) { CheckBatchMatMul(t, kInt16, t.OneOf({kInt16, kInt8})); });
+}
+
+TEST(CpuBatchMatMul, Int16AtItsLimits) {
+  ForSeeds(4, [](Trial& t) {
+    const auto filled = [&](const Shape& shape, int16_t value) {
+      const std::vector<int16_t> values(shape.elements(), value);
+      return t.graph.Quantize(t.Input(kInt16, shape, std::as_bytes(std::span(values))), 0x1p-15F);
+    };
+    const std::vector inputs = {filled({2, 700}, t.OneOf<int16_t>({INT16_MIN, INT16_MAX})),
+                                filled({700, 3}, INT16_MIN)};
+    t.ExpectAgreement(t.Apply(OpCode::kBatchMatmul, inputs, t.Result(kInt16, 1500)),
+                      OpCode::kBatchMatmul);
+  });
+}
+
+TEST(CpuBatchMatMul, DynamicRange) {
+  ForSeeds(60, [](Trial& t) { CheckBatchMatMul(t, kFloat32, kInt8); });
 }
 
 // Each row ends in keys that are masked out, as the unused part of a cache is.
@@ -88,6 +110,41 @@ TEST(CpuAttention, AgreesForAnyHeadsMaskAndCap) {
                      .outputs = {&output, 1},
                      .custom_options = options.GetBuffer()});
     t.ExpectAgreement(output, OpCode::kCustom);
+  });
+}
+
+TEST(CpuAttention, IsFoundWhereItIsSpelledOut) {
+  ForSeeds(80, [](Trial& t) {
+    const Shape logits = {t.Int(1, 2), t.Int(1, 3), Extent(t), Extent(t)};
+    const auto matrices = [&](int32_t heads, int32_t rows, int32_t columns, bool transposed) {
+      return Operand(t, kFloat32,
+                     {logits[0], heads, transposed ? columns : rows, transposed ? rows : columns});
+    };
+    const int32_t depth = t.Int(1, 40);
+    const BatchMatMulOptions first{.adj_x = t.Chance(), .adj_y = t.Chance()};
+    const std::vector factors = {matrices(logits[1], logits[2], depth, first.adj_x),
+                                 matrices(t.OneOf({1, logits[1]}), depth, logits[3], first.adj_y)};
+    int32_t x = t.graph.Apply(OpCode::kBatchMatmul, factors, first);
+    if (t.Chance()) {
+      const int32_t scale = t.graph.Constant<float>({}, {t.OneOf({0.6F, -2.0F})});
+      x = t.graph.Apply(t.OneOf({OpCode::kMul, OpCode::kDiv}), {x, scale});
+    }
+    if (t.Chance()) {
+      std::vector terms = {x, Mask(t, logits)};
+      if (t.Chance()) std::swap(terms[0], terms[1]);
+      x = t.graph.Apply(OpCode::kAdd, terms);
+    }
+    if (t.Chance()) {
+      x = t.graph.Apply(OpCode::kReshape, {x, t.Ints({3}, {-1, logits[2], logits[3]})});
+    }
+    x = t.graph.Apply(OpCode::kSoftmax, {x}, SoftmaxOptions{.beta = 1});
+    x = t.graph.Apply(OpCode::kReshape,
+                      {x, t.Ints({4}, {logits[0], logits[1], logits[2], logits[3]})});
+    const BatchMatMulOptions second{.adj_y = t.Chance()};
+    const int32_t values = matrices(t.OneOf({1, logits[1]}), logits[3], Extent(t), second.adj_y);
+    t.ExpectStep("attention");
+    t.ExpectAgreement(t.graph.Apply(OpCode::kBatchMatmul, {x, values}, second),
+                      OpCode::kBatchMatmul);
   });
 }
 
@@ -138,7 +195,7 @@ TEST(CpuVectorProduct, ScalesPerBlock) {
   ForSeeds(60, [](Trial& t) {
     const int32_t block_size = 1 << t.Int(3, 8);
     const Shape shape = {t.Int(1, 200), block_size * t.Int(1, 7)};
-    const int32_t weights = t.Constant(kInt4, shape);
+    const int32_t weights = t.Constant(t.OneOf({kInt4, kInt8}), shape);
     std::vector<float> scales(shape.elements() / block_size);
     for (float& scale : scales) scale = t.Real(0, 0.03F);
     const std::vector<Float16> halves(scales.begin(), scales.end());

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
+#include <vector>
 
 #include "cpu/differential.h"
 
@@ -16,6 +18,13 @@ inline Shape AnyShape(Trial& t, int most_axes = 5) {
     room /= shape[axis];
   }
   return shape;
+}
+
+inline std::vector<int32_t> AnyOrder(Trial& t, int rank) {
+  std::vector<int32_t> order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  for (int i = 1; i < rank; ++i) std::swap(order[i], order[t.Int(0, i)]);
+  return order;
 }
 
 }  // namespace darter::test

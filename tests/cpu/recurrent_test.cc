@@ -176,7 +176,7 @@ TEST(CpuSvdf, EveryForm) {
     const DType state = type == kInt8 ? t.OneOf({kInt8, kInt16}) : kFloat32;
     const int32_t rank = t.Int(1, 2);
     const int32_t units = Extent(t);
-    const int32_t memory = t.Int(1, 9);
+    const int32_t memory = t.Int(1, 20);
     const Shape shape = {t.Int(1, 2), Extent(t)};
     std::vector inputs = {t.Input(type, shape), Weights(t, weights, units * rank, shape[1]),
                           Weights(t, type == kInt8 ? state : weights, units * rank, memory),
@@ -186,6 +186,31 @@ TEST(CpuSvdf, EveryForm) {
     t.ExpectAgreement(t.Apply(OpCode::kSvdf, inputs, t.Result(type, 0.5F),
                               SvdfOptions{.rank = rank, .asymmetric_quantize_inputs = t.Chance()}),
                       OpCode::kSvdf);
+  });
+}
+
+TEST(CpuLstm, BasicKernel) {
+  ForSeeds(40, [](Trial& t) {
+    const bool real = t.Chance();
+    const DType narrow = real ? kFloat32 : kUInt8;
+    const DType wide = real ? kFloat32 : kInt16;
+    const Shape state = {t.OneOf({1, 1, 5}), Extent(t)};
+    const int32_t depth = Extent(t);
+    const std::vector inputs = {t.Input(narrow, {state[0], depth}), t.Input(narrow, state),
+                                t.Constant(narrow, {4 * state[1], depth + state[1]}, 0.2F),
+                                t.Constant(real ? kFloat32 : kInt32, {4 * state[1]}),
+                                t.Input(wide, state)};
+    const std::vector outputs = {t.Result(narrow), t.Result(wide), t.Result(narrow),
+                                 t.Result(wide)};
+    if (!real) {
+      t.graph.Quantize(inputs[3], t.Real(1e-5F, 1e-4F));
+      t.graph.Quantize(outputs[1], 0x1p-11F);
+    }
+    t.graph.AddNode(
+        OpCode::kLstm, inputs, outputs,
+        LstmOptions{.activation = Activation::kTanh, .kernel_type = LstmKernel::kBasic});
+    for (int i = 1; i < t.Int(2, 4); ++i) t.graph.Output(outputs[i]);
+    t.ExpectAgreement(outputs[0], OpCode::kLstm);
   });
 }
 

@@ -62,13 +62,12 @@ TEST_P(Reductions, PositionsOfExtremes) {
 TEST_P(Reductions, Softmax) {
   ForSeeds(50, [](Trial& t) {
     const DType type = GetParam();
-    const bool by_rows = type == DType::kInt16;
-    const Shape shape = by_rows || t.Int(0, 9) == 0 ? Shape{3, t.Int(700, 5000)} : AnyShape(t);
+    const Shape shape = t.Int(0, 9) == 0 ? Shape{3, t.Int(700, 5000)} : AnyShape(t);
     const int32_t x = t.Input(type, shape, t.OneOf({1.0F, 8.0F, 100.0F}));
     int32_t result = 0;
     if (type == DType::kFloat32) {
       result = t.Result(type);
-    } else if (by_rows) {
+    } else if (type == DType::kInt16) {
       result = t.graph.Quantize(t.graph.Value(type), 0x1p-15F);
     } else if (t.Chance()) {
       result = t.graph.Quantize(t.graph.Value(DType::kInt16), 0x1p-16F, INT16_MIN);
@@ -79,6 +78,24 @@ TEST_P(Reductions, Softmax) {
     const Options options =
         code == kSoftmax ? SoftmaxOptions{.beta = t.OneOf({1.0F, 0.3F})} : Options();
     t.ExpectAgreement(t.Apply(code, {x}, result, options), code);
+  });
+}
+
+TEST_P(Reductions, TopK) {
+  ForSeeds(30, [](Trial& t) {
+    const Shape shape = {t.Int(1, 5), t.OneOf({t.Int(64, 200), t.Int(64, 5000)})};
+    std::vector<float> values(shape.elements());
+    for (float& value : values) {
+      value = t.OneOf({NAN, -INFINITY, 0.0F, -0.0F, t.Real(-2, 0), t.Real(-2, 0.1F)});
+    }
+    const int32_t x = GetParam() == DType::kFloat32 && t.Chance()
+                          ? t.Input(GetParam(), shape, std::as_bytes(std::span(values)))
+                          : t.Input(GetParam(), shape);
+    const int32_t k = t.OneOf({1, t.Int(1, 64), t.Int(1, shape[1]), shape[1]});
+    const std::vector outputs = {t.Result(GetParam()), t.Result(DType::kInt32)};
+    t.graph.AddNode(kTopkV2, {x, t.Ints({}, {k})}, outputs);
+    t.graph.Output(outputs[1]);
+    t.ExpectAgreement(outputs[0], kTopkV2, 0);
   });
 }
 

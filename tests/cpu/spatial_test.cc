@@ -29,7 +29,10 @@ TEST_P(Spatial, Pools) {
                                 .filter_h = global ? shape[1] : t.Int(1, std::min(shape[1], 5)),
                                 .activation = t.AnyActivation()};
     const OpCode code = t.OneOf({OpCode::kMaxPool2D, OpCode::kAveragePool2D});
-    t.ExpectAgreement(t.graph.Apply(code, {t.Input(GetParam(), shape)}, options), code);
+    const bool fits_int16 =
+        code == OpCode::kMaxPool2D || options.filter_w * options.filter_h <= 256;
+    const DType type = fits_int16 && t.Int(0, 3) == 0 ? DType::kInt16 : GetParam();
+    t.ExpectAgreement(t.graph.Apply(code, {t.Input(type, shape)}, options), code);
   });
 }
 
@@ -89,7 +92,7 @@ TEST_P(Spatial, Pads) {
 
 TEST_P(Spatial, Slices) {
   ForSeeds(60, [](Trial& t) {
-    const Shape shape = ImageShape(t, 4);
+    const Shape shape = t.Chance() ? ImageShape(t, 4) : Shape{2, 20, 20, t.Int(300, 400)};
     const int32_t begin = t.Ints({4}, {0, t.Int(0, 2), t.Int(0, 2), t.Int(0, shape[3] - 1)});
     const int32_t end = t.Ints({4}, {shape[0], t.Int(3, 20), t.Int(3, 20), shape[3]});
     const int32_t steps = t.Ints({4}, {1, t.Int(1, 3), t.Int(1, 3), 1});
@@ -113,7 +116,7 @@ TEST_P(Spatial, MovesBlocksToAndFromChannels) {
 
 TEST_P(Spatial, JoinsChannels) {
   ForSeeds(40, [](Trial& t) {
-    Shape shape = ImageShape(t);
+    Shape shape = ImageShape(t, t.OneOf({1, 20}));
     std::vector<int32_t> inputs = {t.Input(GetParam(), shape)};
     for (int i = t.Int(1, 3); i > 0; --i) {
       shape[3] = t.Int(1, 40);

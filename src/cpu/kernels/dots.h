@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "cpu/kernels/epilogue.h"
+#include "cpu/kernels/map.h"
 #include "cpu/kernels/table.h"
 
 namespace darter::cpu {
@@ -28,6 +29,12 @@ struct BlockScales {
 struct WindowRow {
   const std::byte* pixels = nullptr;
   const float* weights = nullptr;
+};
+
+// The channels of one pixel, and a weight for each.
+struct ChannelTap {
+  const std::byte* values = nullptr;
+  const std::byte* weights = nullptr;
 };
 
 // Sums become outputs as those of a tile do.
@@ -58,12 +65,27 @@ struct DotKernels {
   Dots bytes = nullptr;
   Dots symmetric_bytes = nullptr;  // For rows without -128.
 
-  // Rows of int4, whose length is a multiple of 8. The int8 vector is first spread, over
-  // three aligned vectors for every two that it has begun.
-  void (*spread)(const int8_t* vector, size_t length, void* spread) = nullptr;
+  // Rows of int4 or, with scales, of int8, whose length is a multiple of 8. The int8 vector is
+  // first spread, over at most two bytes for each element and three more aligned vectors.
+  struct Spreading {
+    void (*spread)(const int8_t* vector, size_t length, void* spread) = nullptr;
+    void (*scaled)(const Rows& rows, const BlockScales& scales, const void* spread,
+                   float* sums) = nullptr;
+  };
+  Spreading for_nibbles{};
+  Spreading for_bytes{};
   Dots nibbles = nullptr;
-  void (*scaled_nibbles)(const Rows& rows, const BlockScales& scales, const void* spread,
-                         float* sums) = nullptr;
+
+  // One sum over the taps for each of `lanes` or more channels. Values are less `zero_point`.
+  using WeighChannels = void (*)(const ChannelTap* taps, int32_t count, int32_t channels,
+                                 int32_t zero_point, void* sums);
+  WeighChannels weigh_floats = nullptr;
+  WeighChannels weigh_bytes = nullptr;
+
+  // As ops::TimeFilter, by the types of the state and of the weights.
+  using PairedDots = void (*)(const void* state, int32_t zero_point, const void* weights,
+                              size_t length, size_t count, void* sums);
+  ByType<ByType<PairedDots>> paired{};
 
   // One sum for each of eight or more windows, which lie alike in all `rows` and are at least a
   // load long.

@@ -21,6 +21,7 @@ struct Epilogue {
     kRescaleAny,   // Rescale, for any sum and multiplier.
     kRescaleWide,  // floor(sum * scale + offset), in doubles.
     kDequantize,   // (sum - zero point of the sample * weight sum) * both scales + bias
+    kWords,        // As kNone, with nothing written past the last channel.
   };
 
   Kind kind = Kind::kNone;

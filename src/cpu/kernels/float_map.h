@@ -20,7 +20,7 @@ struct FloatMapKernels {
   using Clamped = Map<ops::Bounds<float>>;
 
   Plain abs, neg, square, sqrt, rsqrt, floor, ceil, round;
-  Plain exp, log, logistic, tanh, elu, gelu, hard_swish;
+  Plain exp, log, sin, cos, logistic, tanh, elu, gelu, hard_swish;
   Clamped clamp;
   Map<float> leaky_relu;
   Map<float> divide_by;

@@ -8,21 +8,36 @@
 
 namespace darter::cpu {
 
-// Of 2 * `pairs` samples, where `pairs` is a power of two.
-struct RealFftPlan {
-  size_t pairs = 1;
-  size_t given = 0;                // Samples in a row of the input, which is cropped or padded.
-  const int32_t* slots = nullptr;  // Each index below `pairs`, with its bits reversed.
-  const double* roots = nullptr;   // The cosine and sine of -pi k / pairs, for k up to `pairs`.
+// Of `count` complex numbers, or twice as many real ones. Its only prime factors are 2, 3 and 5.
+struct FftPlan {
+  size_t count = 1;
+  const int32_t* slots = nullptr;  // Each index with its digits reversed: base 5, then 3, then 2.
+  const double* roots = nullptr;   // The cosine and sine of -pi k / count, for k up to 2 * count.
+};
+
+// Strides are in real numbers.
+template <typename T>
+struct Lines {
+  T* first = nullptr;
+  size_t stride = 0;
 };
 
 // Like the reference kernels, these work in float64. A quiet bin beside a loud one so keeps its
 // digits, which matters to the logarithm that usually follows.
 struct FourierKernels {
+  // The rows of samples are cropped or padded to fit.
+  template <typename Bin>
+  using Forward = void (*)(const FftPlan& plan, Lines<const float> samples, size_t rows,
+                           Lines<Bin> bins, void* scratch);
+
+  // Each transform takes 32 * rows_at_once * (count + 1) bytes of scratch.
   int32_t rows_at_once = 0;
-  // It takes 24 * rows_at_once * (pairs + 1) bytes of scratch.
-  void (*real_fft)(const RealFftPlan& plan, const float* input, size_t rows, float* output,
-                   void* scratch) = nullptr;
+  Forward<float> forward = nullptr;
+  Forward<double> forward_wide = nullptr;
+  void (*inverse)(const FftPlan& plan, Lines<const double> bins, size_t rows, double scale,
+                  float* samples, void* scratch) = nullptr;
+  // Of every column, in place. A row is a multiple of rows_at_once complex numbers.
+  void (*columns)(const FftPlan& plan, Lines<double> plane, bool inverse, void* scratch) = nullptr;
   Map<NoParams> complex_abs;
 };
 DARTER_DECLARE_KERNELS(FourierKernels)

@@ -55,7 +55,7 @@ struct AffineScale {
 // Elementwise maps to or from quantized integers, equal to the reference kernels bit for bit.
 struct IntegerMapKernels {
   ByType<Map<ops::AddParams>> add, sub, squared_difference;
-  ByType<Map<ops::MulParams>> mul;
+  ByType<Map<ops::MulParams>> mul, div;  // No divisor is zero.
   ByType<Map<ops::PreluParams>> prelu;
   ByType<Map<bool>> extreme;  // True takes the larger.
   Map<ByteSum> byte_sum;

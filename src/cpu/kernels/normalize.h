@@ -20,6 +20,12 @@ struct ByteSoftmax {
   const ops::SoftmaxParams* params = nullptr;
 };
 
+struct WordSoftmax {
+  size_t length = 1;
+  const int16_t* knots = nullptr;  // The middle of the table of exponentials.
+  const ops::Int16Softmax* params = nullptr;
+};
+
 // (x - mean) / max(sqrt(sum of (x - mean)^2 / divisor + epsilon), least_root) * gain + bias.
 struct Norm {
   size_t length = 1;
@@ -41,6 +47,7 @@ struct NormalizeKernels {
 
   Map<Softmax> softmax, log_softmax;
   ByType<ByType<Map<ByteSoftmax>>> byte_softmax;  // By input type, then output type.
+  Map<WordSoftmax> word_softmax;
   Map<Norm> norm;
 };
 DARTER_DECLARE_KERNELS(NormalizeKernels)

@@ -9,7 +9,7 @@ namespace darter::cpu {
 
 // Pools and resizes first combine whole input rows into 32-bit lanes in `scratch`, and then the
 // pixels of that. Scratch needs a vector of slack.
-enum class Pixels : uint8_t { kFloat32, kInt8, kUInt8 };
+enum class Pixels : uint8_t { kFloat32, kInt8, kUInt8, kInt16 };
 
 struct PoolArgs {
   const std::byte* const* rows = nullptr;  // Those under the window.
@@ -66,13 +66,13 @@ struct Pieces {
 };
 
 struct SpatialKernels {
-  // Integer averages are exact up to this many elements.
+  // Averages of bytes are exact up to this many elements, and those of int16 up to a 128th of it.
   static constexpr int64_t kLargestIntegerWindow = 1 << 15;
 
-  // By Pixels.
-  void (*max_pool[3])(const PoolArgs& args) = {};
-  void (*average_pool[3])(const PoolArgs& args) = {};
-  void (*resize_bilinear[3])(const ResizeArgs& args) = {};
+  // By Pixels. Int16 is not resized.
+  void (*max_pool[4])(const PoolArgs& args) = {};
+  void (*average_pool[4])(const PoolArgs& args) = {};
+  void (*resize_bilinear[4])(const ResizeArgs& args) = {};
 
   void (*find_taps)(const TapArgs& args, const float* const* rows, std::byte* output) = nullptr;
   // Writes one `row` of each window.

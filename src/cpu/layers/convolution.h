@@ -111,6 +111,7 @@ Result<bool> EmitWithImageFeatures(Lowering& lowering, const Convolution& convol
 Result<bool> EmitVectorProduct(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitOneChannel(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitLongFilter(Lowering& lowering, const Convolution& convolution);
+Result<bool> EmitSplitSums(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitWinograd(Lowering& lowering, Convolution convolution);
 Result<bool> EmitDense(Lowering& lowering, const Convolution& convolution);
 Result<bool> EmitDepthwise(Lowering& lowering, const Convolution& convolution);

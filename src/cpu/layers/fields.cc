@@ -165,7 +165,7 @@ Epilogue EndingWriter::WriteAny(int32_t first_column, int32_t count,
                                 std::span<const WeightSums> sums) const {
   const ops::Scheme scheme = convolution_->arithmetic.scheme;
   if (scheme == ops::Scheme::kFloat) return WriteFloats(first_column, count);
-  if (scheme == ops::Scheme::kRawInteger) return {};
+  if (scheme == ops::Scheme::kRawInteger) return {.kind = convolution_->activation};
   sums = sums.subspan(first_column, count);
   const Columns columns = ColumnsFrom(first_column);
   const Bias bias(scheme == ops::Scheme::kInteger ? convolution_->bias : nullptr);

@@ -121,8 +121,7 @@ std::optional<Convolution> Recognize(const Lowering& lowering, const StageNode& 
   Filter& filter = result.filter;
   filter.type = filter.constant->tensor.type;
   if (scheme == kFloat) return result;
-  if (BitsOf(filter.type) > 8 || scheme == kRawInteger || (scheme == kDynamicRange && transposed))
-    return {};
+  if (BitsOf(filter.type) > 8 || scheme == kRawInteger) return {};
   if (scheme == kDynamicRange || filter.is_narrow()) filter.type = DType::kInt8;
   filter.zero_point = result.arithmetic.weights_zero_point;
   return result;
@@ -300,6 +299,13 @@ Result<bool> LowerLinear(Lowering& lowering, const StageNode& node) {
   ASSIGN_OR_RETURN(const bool transformed, EmitWinograd(lowering, *convolution));
   if (transformed) return true;
   return EmitDense(lowering, *convolution);
+}
+
+Result<bool> LowerDeepLinear(Lowering& lowering, const StageNode& node) {
+  std::optional<Convolution> convolution = Recognize(lowering, node);
+  if (!convolution || !HasModestPadding(*convolution)) return false;
+  LayColumnFlat(*convolution);
+  return EmitSplitSums(lowering, *convolution);
 }
 
 }  // namespace darter::cpu

@@ -18,6 +18,8 @@ namespace {
 using Map = std::vector<int32_t>;
 constexpr int32_t kPadding = -1;
 
+constexpr size_t kLeastWorthAChain = 16 << 10;
+
 template <typename Source>
 Map MapOf(int32_t extent, const Source& source) {
   Map map(extent);
@@ -202,6 +204,8 @@ Result<bool> LowerRearrangement(Lowering& lowering, const StageNode& node) {
       BitsOf(input.type) < 8) {
     return false;
   }
+  // LowerMoves has less to do for each row.
+  if ((build == Slice || build == Join) && output.bytes < kLeastWorthAChain) return false;
   Rearranged layer =
       build(lowering, node, lowering.ImageOf(node.inputs[0]), lowering.ImageOf(node.outputs[0]));
   if (layer == nullptr) return false;

@@ -16,6 +16,7 @@ namespace {
 std::optional<size_t> PixelsIndex(DType type) {
   if (type == DType::kFloat32) return static_cast<size_t>(Pixels::kFloat32);
   if (type == DType::kInt8) return static_cast<size_t>(Pixels::kInt8);
+  if (type == DType::kInt16) return static_cast<size_t>(Pixels::kInt16);
   if (type == DType::kUInt8) return static_cast<size_t>(Pixels::kUInt8);
   return {};
 }
@@ -31,7 +32,7 @@ class PoolLayer final : public Layer {
       : source_(source), window_(params.window), bounds_(params.float_bounds), kernel_(kernel) {
     inputs = {source.operand()};
     output = result.operand();
-    if (source.element_bytes == 1) {
+    if (source.element_bytes < 4) {
       bounds_ = {static_cast<float>(params.bounds.low), static_cast<float>(params.bounds.high)};
     }
     cycles_per_row = 0.1 * source.row_elements() * std::min(window_.y.size, source.height) +
@@ -135,8 +136,9 @@ Result<bool> LowerPool(Lowering& lowering, const StageNode& node) {
   const auto& params = node.params<ops::PoolParams>();
   const Image source = lowering.ImageOf(node.inputs[0]);
   const int64_t window = int64_t{params.window.y.size} * params.window.x.size;
-  if (!pixels || (source.element_bytes == 1 && window > SpatialKernels::kLargestIntegerWindow))
-    return false;
+  const int64_t largest =
+      SpatialKernels::kLargestIntegerWindow >> (source.element_bytes == 2 ? 7 : 0);
+  if (!pixels || (!is_max && source.element_bytes < 4 && window > largest)) return false;
 
   const SpatialKernels& kernels = SpatialKernelsAt(lowering.isa());
   lowering.Emit(
@@ -149,7 +151,7 @@ Result<bool> LowerBilinear(Lowering& lowering, const StageNode& node) {
   if (node.op->code != OpCode::kResizeBilinear) return false;
   const DType type = lowering.tensor(node.inputs[0]).type;
   const std::optional<size_t> pixels = PixelsIndex(type);
-  if (!pixels) return false;
+  if (!pixels || type == DType::kInt16) return false;
   lowering.Emit(std::make_unique<BilinearLayer>(
       lowering.ImageOf(node.inputs[0]), lowering.ImageOf(node.outputs[0]),
       node.params<ops::ResizeParams>(), type == DType::kInt8,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "cpu/layers/convolution.h"
 #include "cpu/layers/operand.h"
@@ -88,6 +89,20 @@ class QuantizeLayer final : public Layer {
   const SamplingKernels& kernels_;
 };
 
+// The margins that the input of `axis` needs, which is changed to read them as pixels.
+std::pair<int32_t, int32_t> TakePadding(ops::WindowAxis& axis, bool transposed, int32_t input,
+                                        int32_t output) {
+  if (!transposed) {
+    const int32_t after = MarginAfter(axis, input);
+    return {std::exchange(axis.pad_before, 0), after};
+  }
+  const int32_t before = std::max(axis.span() - 1 - axis.pad_before, 0) / axis.stride;
+  const int32_t after = std::max((output - 1 + axis.pad_before) / axis.stride + 1 - input, 0);
+  axis.pad_before += before * axis.stride;
+  axis.output += before + after;
+  return {before, after};
+}
+
 }  // namespace
 
 void EmitSampling(Lowering& lowering, Convolution& convolution) {
@@ -103,11 +118,13 @@ void EmitSampling(Lowering& lowering, Convolution& convolution) {
 
   // The byte that stands for zero is not known yet, so floats are padded.
   auto& [y, x] = convolution.window;
-  const Margins margins{y.pad_before, MarginAfter(y, source.height), x.pad_before,
-                        MarginAfter(x, source.width)};
+  const auto [top, bottom] =
+      TakePadding(y, convolution.transposed, source.height, convolution.output.height);
+  const auto [left, right] =
+      TakePadding(x, convolution.transposed, source.width, convolution.output.width);
+  const Margins margins{top, bottom, left, right};
   const Image padded =
       margins == Margins{} ? source : EmitOperand(lowering, source, {.margins = margins});
-  y.pad_before = x.pad_before = 0;
 
   Image bytes = padded;
   bytes.element_bytes = 1;

@@ -12,6 +12,9 @@ bool WidensConstant(const Stage& stage, const StageNode& node);
 // Folds those of them whose result is not just the weights of linear operators.
 Status FoldFloat16(Stage& stage);
 
+Status CancelTransposes(Stage& stage);
+Status DilateInsteadOfBatching(Stage& stage);
+Status FoldNarrowImages(Stage& stage);
 Status ConvolveBeforeResizing(Stage& stage);
 Status QuantizeBeforeMoving(Stage& stage);
 

@@ -28,9 +28,12 @@ class Int16Table {
   }
 
   int32_t operator()(int32_t stored) const {
-    const int16_t* knot = knots_ + kSegments / 2 + (stored >> 7);
+    const int16_t* knot = middle() + (stored >> 7);
     return knot[0] + (((knot[1] - knot[0]) * (stored & 127) + 64) >> 7);
   }
+
+  // The knot at zero. One follows every 128 steps.
+  const int16_t* middle() const { return knots_ + kSegments / 2; }
 
  private:
   static constexpr int kSegments = 512;

@@ -26,12 +26,9 @@ Status Prepare(OpContext& node) {
 }
 
 Status Eval(OpContext& node) {
-  const Index& permutation = node.params<TransposeParams>().permutation;
   const Tensor& input = node.input(0);
   const Shape& shape = node.output(0).shape;
-  const Placement original = Placement::In(input.shape);
-  Placement from;
-  for (int i = 0; i < shape.rank(); ++i) from.strides[i] = original.strides[permutation[i]];
+  const Placement from = node.params<TransposeParams>().Source(input.shape);
   return CopyToOutput(node, input, {shape, from, Placement::In(shape)});
 }
 

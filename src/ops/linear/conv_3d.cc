@@ -1,17 +1,14 @@
 // CONV_3D and CONV_3D_TRANSPOSE, over float32 volumes [batch, depth, height, width, channels].
 // The filter is [depth, height, width, in, out] for the first and [..., out, in] for the second.
 
+#include "ops/linear/conv_3d.h"
+
 #include "ops/linear/layer.h"
 
 namespace darter::ops {
 namespace {
 
 constexpr int kAxes = 3;
-
-struct Params {
-  WindowAxis axes[kAxes];  // They slide over the output of the transposed form.
-  Arithmetic arithmetic;
-};
 
 template <bool Transposed>
 LinearOperands OperandsOf(const OpContext& node) {
@@ -20,8 +17,8 @@ LinearOperands OperandsOf(const OpContext& node) {
 }
 
 // Checks the operands, and slides the filter over `volume`.
-Result<Params> PrepareOver(OpContext& node, const LinearOperands& operands, const Shape& volume,
-                           int output_axis) {
+Result<Conv3DParams> PrepareOver(OpContext& node, const LinearOperands& operands,
+                                 const Shape& volume, int output_axis) {
   const Tensor& filter = operands.weights;
   RETURN_IF_ERROR(RequireRank(operands.input, 5, "the input"));
   RETURN_IF_ERROR(RequireRank(filter, 5, "the filter"));
@@ -31,7 +28,7 @@ Result<Params> PrepareOver(OpContext& node, const LinearOperands& operands, cons
   const auto options = node.options<Conv3DOptions>();
   const int32_t strides[] = {options.stride_d, options.stride_h, options.stride_w};
   const int32_t dilations[] = {options.dilation_d, options.dilation_h, options.dilation_w};
-  Params params;
+  Conv3DParams params;
   for (int i = 0; i < kAxes; ++i) {
     ASSIGN_OR_RETURN(params.axes[i], WindowAxis::For(volume[i + 1], filter.dim(i), strides[i],
                                                      dilations[i], options.padding));
@@ -43,13 +40,13 @@ Result<Params> PrepareOver(OpContext& node, const LinearOperands& operands, cons
   return params;
 }
 
-Shape WindowCounts(const Params& params, int32_t batch, int32_t channels) {
+Shape WindowCounts(const Conv3DParams& params, int32_t batch, int32_t channels) {
   return {batch, params.axes[0].output, params.axes[1].output, params.axes[2].output, channels};
 }
 
 Status PrepareForward(OpContext& node) {
   const LinearOperands operands = OperandsOf<false>(node);
-  ASSIGN_OR_RETURN(const Params params, PrepareOver(node, operands, operands.input.shape, 4));
+  ASSIGN_OR_RETURN(const Conv3DParams params, PrepareOver(node, operands, operands.input.shape, 4));
   return node.SetShape(0, WindowCounts(params, operands.input.dim(0), operands.weights.dim(4)));
 }
 
@@ -58,7 +55,7 @@ Status PrepareTransposed(OpContext& node) {
   ASSIGN_OR_RETURN(const Ints extents, Ints::Of(node.input(0), "the output shape"));
   ASSIGN_OR_RETURN(const Shape shape, extents.ToShape());
   REQUIRE(shape.rank() == 5, "output shape {} must have five extents", shape);
-  ASSIGN_OR_RETURN(const Params params, PrepareOver(node, operands, shape, 3));
+  ASSIGN_OR_RETURN(const Conv3DParams params, PrepareOver(node, operands, shape, 3));
   const Shape& input = operands.input.shape;
   REQUIRE(WindowCounts(params, shape[0], input[4]) == input && shape[4] == operands.weights.dim(3),
           "output shape {} is not one that filter {} turns into input {}", shape,
@@ -69,8 +66,8 @@ Status PrepareTransposed(OpContext& node) {
 // Calls visit(voxel, tap) for each input voxel that reaches output position `at`, and the tap that
 // joins them. Both are numbered in row-major order.
 template <bool Transposed, int Axis = 0, typename Visitor>
-void ForEachTap(const Params& params, const Shape& input, const Index& at, const Visitor& visit,
-                int64_t voxel = 0, int64_t tap = 0) {
+void ForEachTap(const Conv3DParams& params, const Shape& input, const Index& at,
+                const Visitor& visit, int64_t voxel = 0, int64_t tap = 0) {
   if constexpr (Axis == kAxes) {
     visit(voxel, tap);
   } else {
@@ -95,7 +92,7 @@ void ForEachTap(const Params& params, const Shape& input, const Index& at, const
 
 template <bool Transposed>
 Status Eval(OpContext& node) {
-  const auto& params = node.params<Params>();
+  const auto& params = node.params<Conv3DParams>();
   const LinearOperands operands = OperandsOf<Transposed>(node);
   const TensorView<const float> input = operands.input.view<float>();
   const Shape& output = operands.output.shape;

@@ -71,8 +71,15 @@ void RunFloatLstm(const OpContext& node, const LstmRoutines& routines);
 Status PrepareIntegerLstm(OpContext& node, LstmParams params);
 void RunIntegerLstm(const OpContext& node, const LstmRoutines& routines);
 
-// LSTM's basic kernel, which has other operands and no LstmParams.
+// LSTM's basic kernel, which has other operands, and a Multiplier for its sums as parameters.
+struct BasicLstm {
+  enum Input : uint8_t { kInput, kOldState, kWeights, kBias, kOldCell, kNumInputs };
+  enum Output : uint8_t { kNewState, kNewCell, kJoined, kSums, kNumOutputs };
+  static constexpr int32_t kZeroPoint = 128;  // Of the quantized input and state.
+};
 Status PrepareBasicLstm(OpContext& node);
 void RunBasicLstm(const OpContext& node);
+// Its last part, from the sums and the old cell to the new cell and state.
+void FinishBasicLstm(const OpContext& node, const LstmRoutines& routines);
 
 }  // namespace darter::ops

@@ -3,11 +3,9 @@
 // the gates are Q3.12 and the cell is Q4.11, whatever their tensors say.
 
 #include <algorithm>
-#include <cmath>
 
 #include "ops/activation.h"
 #include "ops/elementwise/fixed_math.h"
-#include "ops/linear/float_activation.h"
 #include "ops/linear/products.h"
 #include "ops/operands.h"
 #include "ops/recurrent/lstm.h"
@@ -15,12 +13,13 @@
 namespace darter::ops {
 namespace {
 
-enum Input : uint8_t { kInput, kOldState, kWeights, kBias, kOldCell, kNumInputs };
-enum Output : uint8_t { kNewState, kNewCell, kJoined, kSums, kNumOutputs };
+using enum BasicLstm::Input;
+using enum BasicLstm::Output;
 // The order of the quarters of the weights.
 enum Quarter : uint8_t { kAdmit, kCandidate, kForget, kExpose };
 
-constexpr int32_t kZeroPoint = 128;
+constexpr int32_t kZeroPoint = BasicLstm::kZeroPoint;
+constexpr size_t kBlock = 32;
 
 Status RequireTypes(const OpContext& node) {
   using enum DType;
@@ -53,26 +52,17 @@ std::span<const T> Join(const OpContext& node, int64_t batch) {
   return joined;
 }
 
-void StepFloat(const OpContext& node, int64_t batch) {
+void SumFloats(const OpContext& node, int64_t batch) {
   const std::span<float> sums = RowOf<float>(node.output(kSums), batch);
   LstmRoutines(node).Multiply(kWeights, Join<float>(node, batch), sums);
   const std::span<const float> bias = node.input(kBias).flat<float>();
   for (size_t i = 0; i < sums.size(); ++i) sums[i] += bias[i];
-  const std::span<const float> old_cell = RowOf<float>(node.input(kOldCell), batch);
-  const std::span<float> cell = RowOf<float>(node.output(kNewCell), batch);
-  const std::span<float> state = RowOf<float>(node.output(kNewState), batch);
-  for (size_t i = 0; i < cell.size(); ++i) {
-    const auto sum = [&](Quarter quarter) { return sums[quarter * cell.size() + i]; };
-    cell[i] =
-        Sigmoid(sum(kAdmit)) * std::tanh(sum(kCandidate)) + Sigmoid(sum(kForget)) * old_cell[i];
-    state[i] = Sigmoid(sum(kExpose)) * std::tanh(cell[i]);
-  }
 }
 
 // Ties upward. `gate` is not negative, so this cannot overflow.
 int32_t MulQ15(int32_t gate, int32_t value) { return (gate * value + (1 << 14)) >> 15; }
 
-void StepQuantized(const OpContext& node, int64_t batch) {
+void SumQuantized(const OpContext& node, int64_t batch) {
   const Tensor& weights = node.input(kWeights);
   const std::span<const int32_t> bias = node.input(kBias).flat<int32_t>();
   const Products products{Join<uint8_t>(node, batch).data(), weights.flat<uint8_t>().data(),
@@ -83,17 +73,65 @@ void StepQuantized(const OpContext& node, int64_t batch) {
     products.AddDots(0, i * weights.dim(1), 0, weights.dim(1), {&sum, 1});
     sums[i] = SaturateTo<int16_t>(Rescale(static_cast<int32_t>(sum), node.params<Multiplier>()));
   }
-  const std::span<const int16_t> old_cell = RowOf<int16_t>(node.input(kOldCell), batch);
-  const std::span<int16_t> cell = RowOf<int16_t>(node.output(kNewCell), batch);
-  const std::span<uint8_t> state = RowOf<uint8_t>(node.output(kNewState), batch);
-  for (size_t i = 0; i < cell.size(); ++i) {
-    const auto sum = [&](Quarter quarter) { return sums[quarter * cell.size() + i]; };
-    const int32_t added = MulQ15(LogisticQ15(sum(kAdmit), 3), TanhQ15(sum(kCandidate), 3));
-    const int32_t kept = MulQ15(LogisticQ15(sum(kForget), 3), old_cell[i]);
-    cell[i] = SaturateTo<int16_t>(RoundingShiftRight(added, 4) + kept);
-    const int32_t hidden =
-        MulQ15(LogisticQ15(sum(kExpose), 3), TanhQ15(SaturateTo<int16_t>(2 * cell[i]), 3));
-    state[i] = SaturateTo<uint8_t>(kZeroPoint + RoundingShiftRight(hidden, 8));
+}
+
+// Some units of one batch, with a copy of their sums to work on.
+template <typename T, typename State>
+struct Units {
+  T sums[4][kBlock];
+  size_t count;
+  const T* old_cell;
+  T* cell;
+  State* state;
+
+  std::span<T> operator[](Quarter quarter) { return {sums[quarter], count}; }
+};
+
+void Update(Units<float, float>& units, const LstmRoutines& routines) {
+  for (const Quarter gate : {kAdmit, kForget, kExpose}) routines.Logistic(units[gate]);
+  const std::span<float> values = units[kCandidate];
+  routines.Activate(Activation::kTanh, values);
+  for (size_t i = 0; i < values.size(); ++i) {
+    units.cell[i] = values[i] =
+        units[kAdmit][i] * values[i] + units[kForget][i] * units.old_cell[i];
+  }
+  routines.Activate(Activation::kTanh, values);
+  for (size_t i = 0; i < values.size(); ++i) units.state[i] = units[kExpose][i] * values[i];
+}
+
+void Update(Units<int16_t, uint8_t>& units, const LstmRoutines& routines) {
+  for (const Quarter gate : {kAdmit, kForget, kExpose}) routines.LogisticQ15(3, units[gate]);
+  const std::span<int16_t> values = units[kCandidate];
+  routines.TanhQ15(3, values);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const int32_t added = MulQ15(units[kAdmit][i], values[i]);
+    const int32_t kept = MulQ15(units[kForget][i], units.old_cell[i]);
+    units.cell[i] = SaturateTo<int16_t>(RoundingShiftRight(added, 4) + kept);
+    values[i] = SaturateTo<int16_t>(2 * units.cell[i]);
+  }
+  routines.TanhQ15(3, values);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const int32_t hidden = MulQ15(units[kExpose][i], values[i]);
+    units.state[i] = SaturateTo<uint8_t>(kZeroPoint + RoundingShiftRight(hidden, 8));
+  }
+}
+
+template <typename T, typename State>
+void Finish(const OpContext& node, const LstmRoutines& routines) {
+  const size_t width = node.output(kNewCell).dim(1);
+  for (int64_t batch = 0; batch < node.input(kInput).dim(0); ++batch) {
+    for (size_t first = 0; first < width; first += kBlock) {
+      Units<T, State> units;
+      units.count = std::min(kBlock, width - first);
+      units.old_cell = &RowOf<T>(node.input(kOldCell), batch)[first];
+      units.cell = &RowOf<T>(node.output(kNewCell), batch)[first];
+      units.state = &RowOf<State>(node.output(kNewState), batch)[first];
+      for (size_t i = 0; i < 4; ++i) {
+        std::copy_n(&RowOf<T>(node.output(kSums), batch)[i * width + first], units.count,
+                    units.sums[i]);
+      }
+      Update(units, routines);
+    }
   }
 }
 
@@ -120,9 +158,15 @@ Status PrepareBasicLstm(OpContext& node) {
   return node.SetParams(Multiplier::From(0x1p12F * node.input(kBias).quantization.scale()));
 }
 
+void FinishBasicLstm(const OpContext& node, const LstmRoutines& routines) {
+  const bool is_float = node.input(kInput).type == DType::kFloat32;
+  (is_float ? Finish<float, float> : Finish<int16_t, uint8_t>)(node, routines);
+}
+
 void RunBasicLstm(const OpContext& node) {
-  const auto step = node.input(kInput).type == DType::kFloat32 ? StepFloat : StepQuantized;
-  for (int64_t batch = 0; batch < node.input(kInput).dim(0); ++batch) step(node, batch);
+  const auto sum = node.input(kInput).type == DType::kFloat32 ? SumFloats : SumQuantized;
+  for (int64_t batch = 0; batch < node.input(kInput).dim(0); ++batch) sum(node, batch);
+  FinishBasicLstm(node, LstmRoutines(node));
 }
 
 }  // namespace darter::ops

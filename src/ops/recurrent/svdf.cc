@@ -4,10 +4,10 @@
 #include "ops/recurrent/svdf.h"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "ops/linear/arithmetic.h"
 #include "ops/linear/float_activation.h"
-#include "ops/linear/products.h"
 #include "ops/operands.h"
 #include "ops/recurrent/real_weights.h"
 #include "ops/recurrent/sequence.h"
@@ -16,7 +16,8 @@ namespace darter::ops {
 namespace {
 
 enum Input : uint8_t { kInput, kFeatureWeights, kTimeWeights, kBias, kState };
-static_assert(kFeatureWeights == kSvdfFeatureWeights);
+static_assert(kFeatureWeights == kSvdfFeatureWeights && kTimeWeights == kSvdfTimeWeights &&
+              kState == kSvdfState);
 
 struct Params {
   SvdfOptions options{};
@@ -41,6 +42,19 @@ std::span<T> Remember(const OpContext& node, int64_t batch, const Feature& featu
   return state;
 }
 
+template <typename State, typename Weight>
+void FilterOverTime(const void* state, int32_t zero_point, const void* weights, size_t length,
+                    size_t count, void* sums) {
+  using Sum = std::conditional_t<std::is_integral_v<State>, uint32_t, float>;
+  const auto* value = static_cast<const State*>(state);
+  const auto* weight = static_cast<const Weight*>(weights);
+  for (Sum& sum : std::span(static_cast<Sum*>(sums), count)) {
+    Sum total = 0;
+    for (size_t i = 0; i < length; ++i) total += (*value++ - zero_point) * *weight++;
+    sum = total;
+  }
+}
+
 class FloatSvdf {
  public:
   FloatSvdf(Workspace& workspace, const OpContext& node, const Routines& routines)
@@ -50,7 +64,7 @@ class FloatSvdf {
         products_(workspace, node, routines, std::max(params_.filters, node.input(kInput).dim(1)),
                   params_.options.asymmetric_quantize_inputs) {}
 
-  void Step(int64_t batch) {
+  void Step(int64_t batch, TimeFilter filter) {
     std::ranges::fill(features_, 0.0F);
     products_.SetVector(RowOf<float>(node_.input(kInput), batch));
     products_.AddTo(kFeatureWeights, features_);
@@ -59,12 +73,14 @@ class FloatSvdf {
     const Tensor& weights = node_.input(kTimeWeights);
     const Tensor* bias = node_.optional_input(kBias);
     const std::span<float> output = RowOf<float>(node_.output(0), batch);
-    for (int64_t unit = 0, filter = 0, at = 0; unit < std::ssize(output); ++unit) {
+    const bool real = weights.type == DType::kFloat32;
+    if (filter == nullptr)
+      filter = real ? FilterOverTime<float, float> : FilterOverTime<float, int8_t>;
+    filter(state.data(), 0, weights.data, params_.memory, params_.filters, features_.data());
+    for (int64_t unit = 0, at = 0; unit < std::ssize(output); ++unit) {
       float sum = 0;
-      for (int32_t i = 0; i < params_.options.rank; ++i, ++filter) {
-        for (int32_t time = 0; time < params_.memory; ++time, ++at) {
-          sum += RealWeight(weights, filter, at) * state[at];
-        }
+      for (int32_t i = 0; i < params_.options.rank; ++i, ++at) {
+        sum += real ? features_[at] : features_[at] * weights.quantization.scale(at);
       }
       output[unit] = bias != nullptr ? sum + bias->flat<float>()[unit] : sum;
     }
@@ -80,7 +96,8 @@ class FloatSvdf {
 
 // A fused RELU is left to the output's zero point, as upstream leaves it.
 template <typename State>
-void StepInteger(const OpContext& node, const Routines& routines, int64_t batch) {
+void StepInteger(const OpContext& node, const Routines& routines, TimeFilter filter,
+                 int64_t batch) {
   const auto& params = node.params<Params>();
   const Tensor& input = node.input(kInput);
   const std::span<uint32_t> features(node.scratch<uint32_t>(), params.filters);
@@ -91,16 +108,19 @@ void StepInteger(const OpContext& node, const Routines& routines, int64_t batch)
   const int32_t zero_point = sizeof(State) == 1 ? node.input(kState).quantization.zero_point() : 0;
   const std::span<const State> state = Remember<State>(
       node, batch, [&](int64_t i) { return SaturateTo<State>(int64_t{zero_point} + scaled[i]); });
-  const Products products{state.data(), node.input(kTimeWeights).flat<State>().data(), zero_point};
-  const Tensor* bias = node.optional_input(kBias);
-  const int64_t output_zero_point = node.output(0).quantization.zero_point();
   const std::span<int8_t> output = RowOf<int8_t>(node.output(0), batch);
-  for (int64_t unit = 0; unit < std::ssize(output); ++unit) {
-    typename decltype(products)::Sum sum = bias != nullptr ? bias->flat<int32_t>()[unit] : 0;
-    const int64_t at = unit * params.unit_size();
-    products.AddDots(at, at, 0, params.unit_size(), {&sum, 1});
-    output[unit] = SaturateTo<int8_t>(output_zero_point +
-                                      Rescale(static_cast<int32_t>(sum), params.to_output));
+  if (filter == nullptr) filter = FilterOverTime<State, State>;
+  filter(state.data(), zero_point, node.input(kTimeWeights).data, params.unit_size(), output.size(),
+         features.data());
+  if (const Tensor* bias = node.optional_input(kBias)) {
+    const std::span<const int32_t> terms = bias->flat<int32_t>();
+    for (size_t unit = 0; unit < terms.size(); ++unit) features[unit] += terms[unit];
+  }
+  routines.Rescale(params.to_output, scaled.first(output.size()));
+  const int32_t offset = node.output(0).quantization.zero_point();
+  for (size_t unit = 0; unit < output.size(); ++unit) {
+    output[unit] =
+        static_cast<int8_t>(std::clamp(scaled[unit], -128 - offset, 127 - offset) + offset);
   }
 }
 
@@ -160,17 +180,22 @@ Status Prepare(OpContext& node) {
   return node.SetShape(0, {input.dim(0), params.units()});
 }
 
+Status Eval(OpContext& node) {
+  RunSvdf(node, Routines(node), nullptr);
+  return {};
+}
+
 }  // namespace
 
-void RunSvdf(const OpContext& node, const Routines& routines) {
+void RunSvdf(const OpContext& node, const Routines& routines, TimeFilter filter) {
   for (int64_t batch = 0; batch < node.input(kInput).dim(0); ++batch) {
     if (node.input(kState).type == DType::kInt16) {
-      StepInteger<int16_t>(node, routines, batch);
+      StepInteger<int16_t>(node, routines, filter, batch);
     } else if (node.input(kState).type == DType::kInt8) {
-      StepInteger<int8_t>(node, routines, batch);
+      StepInteger<int8_t>(node, routines, filter, batch);
     } else {
       Workspace workspace(node.scratch<std::byte>());
-      FloatSvdf(workspace, node, routines).Step(batch);
+      FloatSvdf(workspace, node, routines).Step(batch, filter);
     }
   }
 }
@@ -182,6 +207,6 @@ extern const Operator kSvdf = {.code = OpCode::kSvdf,
                                .variable_inputs = {kState},
                                .traits = {OpTrait::kSideEffects},
                                .prepare = Prepare,
-                               .eval = EvalWith<Routines, RunSvdf>};
+                               .eval = Eval};
 
 }  // namespace darter::ops

@@ -78,12 +78,6 @@ void EvalBytes(OpContext& node) {
   });
 }
 
-struct Int16Softmax {
-  Multiplier to_exp;      // From input steps to those of `exp`.
-  Int16Table exp;         // e^x in Q0.15, from -10 to 0.
-  Int16Table reciprocal;  // 1 / (1 + x) in Q0.15, from 0 to 1.
-};
-
 Status PrepareInt16(OpContext& node, float beta) {
   RETURN_IF_ERROR(RequireOutputQuantization(node.output(0), 32768, 0));
   const double step = std::min(node.input(0).quantization.scale() * beta, 10.0F);
@@ -103,11 +97,8 @@ void EvalInt16(OpContext& node) {
       output[i] = static_cast<int16_t>(params.exp(SaturateTo<int16_t>(position)));
       total += output[i];
     }
-    // total = (1 + fraction / 65536) * 2^shift.
-    const int shift = static_cast<int>(std::bit_width(static_cast<uint64_t>(total))) - 1;
+    const auto [reciprocal, shift] = params.DivisorOf(total);
     const int64_t half = int64_t{1} << (shift - 1);
-    const int64_t fraction = (((total << 16) + half) >> shift) - 65536;
-    const int64_t reciprocal = params.reciprocal(SaturateTo<int16_t>(fraction + INT16_MIN));
     for (int16_t& value : output) value = SaturateTo<int16_t>((value * reciprocal + half) >> shift);
   });
 }
@@ -213,6 +204,13 @@ Status EvalLogSoftmax(OpContext& node) {
 }
 
 }  // namespace
+
+Int16Softmax::Divisor Int16Softmax::DivisorOf(int64_t total) const {
+  // total = (1 + fraction / 65536) * 2^shift.
+  const int shift = static_cast<int>(std::bit_width(static_cast<uint64_t>(total))) - 1;
+  const int64_t fraction = (((total << 16) + (int64_t{1} << (shift - 1))) >> shift) - 65536;
+  return {reciprocal(SaturateTo<int16_t>(fraction + INT16_MIN)), shift};
+}
 
 extern const Operator kSoftmax = {.code = OpCode::kSoftmax,
                                   .types = kRealTypes | kQuantizedTypes,

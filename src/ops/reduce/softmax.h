@@ -5,6 +5,7 @@
 
 #include "base/fixed_point.h"
 #include "ops/activation.h"
+#include "ops/elementwise/int16_table.h"
 
 namespace darter::ops {
 
@@ -31,6 +32,20 @@ struct SoftmaxParams {
     return static_cast<int32_t>(
         bounds.Clamp(((scaled + (int64_t{1} << (shift - 1))) >> shift) + zero_point));
   }
+};
+
+// Those of SOFTMAX on int16.
+struct Int16Softmax {
+  // An output is its exponential times `reciprocal` over 2^shift, ties upward.
+  struct Divisor {
+    int32_t reciprocal;
+    int shift;
+  };
+  Divisor DivisorOf(int64_t total) const;
+
+  Multiplier to_exp;      // From input steps to those of `exp`.
+  Int16Table exp;         // e^x in Q0.15, from -10 to 0.
+  Int16Table reciprocal;  // 1 / (1 + x) in Q0.15, from 0 to 1.
 };
 
 }  // namespace darter::ops

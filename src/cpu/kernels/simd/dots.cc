@@ -226,6 +226,12 @@ struct NibbleFactor {
   I8 odd;
   I32 excess;  // Weights are multiplied as unsigned, and so 8 too large. This takes that back.
 
+  static HWY_INLINE NibbleFactor Load(const int8_t* vector) {
+    NibbleFactor factor{hn::Zero(kI8), hn::Zero(kI8), hn::Zero(kI32)};
+    hn::LoadInterleaved2(kI8, vector, factor.even, factor.odd);
+    factor.excess = hn::Neg(factor.Multiply(hn::Zero(kI32)));
+    return factor;
+  }
   HWY_INLINE I32 Multiply(I32 packed) const {
     const I32 raised = hn::Xor(packed, hn::BitCast(kI32, hn::Set(kU8, 0x88)));
     const I32 nibble = hn::BitCast(kI32, hn::Set(kU8, 0x0F));
@@ -240,33 +246,51 @@ struct NibbleFactor {
   }
 };
 
+// The same for one load of int8, with four elements in each lane.
+struct WidenedFactor {
+  static constexpr ptrdiff_t kElements = kVectorBytes;
+
+  I16 even;
+  I16 odd;
+
+  static HWY_INLINE WidenedFactor Of(I16 bytes) {
+    return {hn::ShiftRight<8>(hn::ShiftLeft<8>(bytes)), hn::ShiftRight<8>(bytes)};
+  }
+  static HWY_INLINE WidenedFactor Load(const int8_t* vector) { return Of(LoadBytes(kI16, vector)); }
+  HWY_INLINE I32 Multiply(I32 packed) const {
+    const WidenedFactor weights = Of(hn::BitCast(kI16, packed));
+    return hn::Add(hn::WidenMulPairwiseAdd(kI32, even, weights.even),
+                   hn::WidenMulPairwiseAdd(kI32, odd, weights.odd));
+  }
+};
+
+template <typename Factor>
 void Spread(const int8_t* vector, size_t length, void* spread) {
-  auto* factor = static_cast<NibbleFactor*>(spread);
-  for (size_t at = 0; at < length; at += NibbleFactor::kElements, ++factor) {
-    HWY_ALIGN int8_t padded[NibbleFactor::kElements] = {};
-    const bool whole = at + NibbleFactor::kElements <= length;
+  auto* factor = static_cast<Factor*>(spread);
+  for (size_t at = 0; at < length; at += Factor::kElements) {
+    HWY_ALIGN int8_t padded[Factor::kElements] = {};
+    const bool whole = at + Factor::kElements <= length;
     if (!whole) CopyShort(vector + at, length - at, padded);
-    hn::LoadInterleaved2(kI8, whole ? vector + at : padded, factor->even, factor->odd);
-    factor->excess = hn::Zero(kI32);
-    factor->excess = hn::Neg(factor->Multiply(hn::Zero(kI32)));
+    *factor++ = Factor::Load(whole ? vector + at : padded);
   }
 }
 
 // `add(products, sum, row, first element, lanes that count)` gives a row's next partial sums.
-template <typename Vector, typename Add>
-HWY_INLINE void NibbleDots(const Rows all, const void* spread, void* sums, const Add& add) {
+template <typename Factor, typename Vector, typename Add>
+HWY_INLINE void SpreadDots(const Rows all, const void* spread, void* sums, const Add& add) {
   constexpr int kRows = 4;
-  const ptrdiff_t bytes = all.length / 2;
+  constexpr ptrdiff_t kPerByte = Factor::kElements / kVectorBytes;
+  const ptrdiff_t bytes = all.length / kPerByte;
   for (int32_t first = 0; first < all.count; first += kRows) {
     Group<Vector, kRows> group(all, first);
-    const auto* factor = static_cast<const NibbleFactor*>(spread);
+    const auto* factor = static_cast<const Factor*>(spread);
     const auto step = [&](ptrdiff_t at, size_t lanes) __attribute__((always_inline)) {
       DARTER_UNROLL
       for (int i = 0; i < kRows; ++i) {
         const auto* words = reinterpret_cast<const int32_t*>(group.rows[i] + at);
         const I32 packed = lanes == kLanes ? LoadBytes(kI32, words) : hn::LoadN(kI32, words, lanes);
         group.sums[i] = InOrder(add(factor->Multiply(packed), group.sums[i],
-                                    Least(first + i, all.count - 1), 2 * at, lanes));
+                                    Least(first + i, all.count - 1), kPerByte * at, lanes));
       }
     };
     ptrdiff_t at = 0;
@@ -281,16 +305,19 @@ HWY_INLINE void NibbleDots(const Rows all, const void* spread, void* sums, const
 }
 
 void Nibbles(const Rows& rows, const void* spread, void* sums) {
-  NibbleDots<I32>(rows, spread, sums, [](I32 products, I32 sum, ptrdiff_t, ptrdiff_t, size_t) {
-    return hn::Add(sum, products);
-  });
+  SpreadDots<NibbleFactor, I32>(
+      rows, spread, sums,
+      [](I32 products, I32 sum, ptrdiff_t, ptrdiff_t, size_t) { return hn::Add(sum, products); });
 }
 
-void ScaledNibbles(const Rows& rows, const BlockScales& scales, const void* spread, float* sums) {
+template <typename Factor>
+void Scaled(const Rows& rows, const BlockScales& scales, const void* spread, float* sums) {
   const auto [all, bits] = scales;
   const ptrdiff_t per_row = rows.length >> bits;
-  const auto blocks = hn::IndicesFromVec(kF32, hn::ShiftRightSame(hn::Iota(kI32, 0), bits - 3));
-  NibbleDots<F32>(
+  constexpr int kLaneBits = __builtin_ctz(Factor::kElements / kLanes);
+  const auto blocks =
+      hn::IndicesFromVec(kF32, hn::ShiftRightSame(hn::Iota(kI32, 0), bits - kLaneBits));
+  SpreadDots<Factor, F32>(
       rows, spread, sums, [&](I32 products, F32 sum, ptrdiff_t row, ptrdiff_t at, size_t lanes) {
         F32 scale =
             hn::TableLookupLanes(hn::LoadU(kF32, all + row * per_row + (at >> bits)), blocks);
@@ -325,6 +352,80 @@ HWY_INLINE void WeighStrips(const Rows rows, ptrdiff_t column, const float* weig
 
 void WeighRows(const Rows& rows, const float* weights, float* total) {
   WeighStrips<8>(rows, 0, weights, total);
+}
+
+// The first `count` elements as the type of the sums that values of type Like have.
+template <typename Like, typename T>
+HWY_INLINE auto LoadTerms(const T* elements, size_t count = kLanes) {
+  constexpr hn::Rebind<T, hn::ScalableTag<float>> kTag;
+  const auto stored =
+      count >= kLanes ? hn::LoadU(kTag, elements) : hn::LoadN(kTag, elements, count);
+  if constexpr (hwy::IsFloat<T>()) {
+    return stored;
+  } else if constexpr (hwy::IsFloat<Like>()) {
+    return hn::ConvertTo(kF32, hn::PromoteTo(kI32, stored));
+  } else {
+    return hn::PromoteTo(kI32, stored);
+  }
+}
+
+HWY_INLINE F32 AddProduct(F32 value, int32_t /*zero_point*/, F32 weight, F32 sum) {
+  return hn::MulAdd(value, weight, sum);
+}
+HWY_INLINE I32 AddProduct(I32 value, int32_t zero_point, I32 weight, I32 sum) {
+  return hn::MulAdd(hn::Sub(value, hn::Set(kI32, zero_point)), weight, sum);
+}
+
+// Strips of vectors, of which the last ones overlap.
+template <typename T>
+void WeighChannels(const ChannelTap* taps, int32_t count, int32_t channels, int32_t zero_point,
+                   void* sums) {
+  using Vector = decltype(LoadTerms<T, T>(nullptr));
+  constexpr int kStrip = 4;
+  for (ptrdiff_t first = 0; first < channels; first += ptrdiff_t{kStrip} * kLanes) {
+    Vector totals[kStrip];
+    ptrdiff_t at[kStrip];
+    DARTER_UNROLL
+    for (int v = 0; v < kStrip; ++v) {
+      totals[v] = hn::Zero(hn::DFromV<Vector>());
+      at[v] = Least<ptrdiff_t>(first + v * kLanes, channels - kLanes);
+    }
+    for (const ChannelTap* tap = taps; tap < taps + count; ++tap) {
+      DARTER_UNROLL
+      for (int v = 0; v < kStrip; ++v) {
+        totals[v] =
+            AddProduct(LoadTerms<T>(reinterpret_cast<const T*>(tap->values) + at[v]), zero_point,
+                       LoadTerms<T>(reinterpret_cast<const T*>(tap->weights) + at[v]), totals[v]);
+      }
+    }
+    DARTER_UNROLL
+    for (int v = 0; v < kStrip; ++v) {
+      hn::StoreU(totals[v], hn::DFromV<Vector>(), static_cast<hn::TFromV<Vector>*>(sums) + at[v]);
+    }
+  }
+}
+
+template <typename T, typename Weight>
+void PairedDots(const void* state, int32_t zero_point, const void* weights, size_t length,
+                size_t count, void* sums) {
+  using Vector = decltype(LoadTerms<T, T>(nullptr));
+  constexpr hn::FixedTag<hn::TFromV<Vector>, 4> kFour;
+  for (size_t first = 0; first < count; first += 4) {
+    Vector totals[4];
+    for (Vector& total : totals) total = hn::Zero(hn::DFromV<Vector>());
+    for (size_t at = 0; at < length; at += kLanes) {
+      DARTER_UNROLL
+      for (size_t i = 0; i < 4; ++i) {
+        const size_t offset = Least(first + i, count - 1) * length + at;
+        totals[i] = AddProduct(
+            LoadTerms<T>(static_cast<const T*>(state) + offset, length - at), zero_point,
+            LoadTerms<T>(static_cast<const Weight*>(weights) + offset, length - at), totals[i]);
+      }
+    }
+    auto* const output = static_cast<hn::TFromV<Vector>*>(sums) + first;
+    if (first + 4 > count) return hn::StoreN(AddLanes(totals), kFour, output, count - first);
+    hn::StoreU(AddLanes(totals), kFour, output);
+  }
 }
 
 template <typename Vector>
@@ -364,9 +465,16 @@ constinit const DotKernels kDotKernels = {
     .byte_offset = kByteOffset,
     .bytes = Dots<ByteFactor>,
     .symmetric_bytes = Dots<hwy::If<kMagnitudesPay, MagnitudeFactor, ByteFactor>>,
-    .spread = Spread,
+    .for_nibbles = {Spread<NibbleFactor>, Scaled<NibbleFactor>},
+    .for_bytes = {Spread<WidenedFactor>, Scaled<WidenedFactor>},
     .nibbles = Nibbles,
-    .scaled_nibbles = ScaledNibbles,
+    .weigh_floats = WeighChannels<float>,
+    .weigh_bytes = WeighChannels<int8_t>,
+    .paired = {.int8 = {.int8 = PairedDots<int8_t, int8_t>},
+               .int16 = {.int16 = PairedDots<int16_t, int16_t>},
+               .float32 = {.int8 = PairedDots<float, int8_t>,
+                           .uint8 = PairedDots<float, int8_t>,
+                           .float32 = PairedDots<float, float>}},
     .windows = Windows,
     .weigh_rows = WeighRows,
     .finish_floats = Finish<F32>,

@@ -73,6 +73,39 @@ void ApplyGate(const Gate& gate, const MapCall& call) {
   });
 }
 
+// The sine or cosine, as plus or minus the sine of what is left after some half turns. Those are
+// taken away in float64, which is exact enough for angles up to 2^24.
+template <bool kCosine>
+HWY_INLINE F32 Wave(F32 x) {
+  if (!hn::AllTrue(kF32, hn::Lt(hn::Abs(x), Floats(0x1p24F)))) [[unlikely]] {
+    HWY_ALIGN float lanes[kLanes];
+    hn::Store(x, kF32, lanes);
+    for (float& lane : lanes) lane = kCosine ? __builtin_cosf(lane) : __builtin_sinf(lane);
+    return hn::Load(kF32, lanes);
+  }
+  constexpr hn::ScalableTag<double> kF64;
+  const auto rest = [&](auto angle) DARTER_INLINE_LAMBDA {
+    const auto offset = hn::Set(kF64, kCosine ? 0.5 : 0);
+    const auto rounder = hn::Set(kF64, 0x1.8p52);
+    const auto biased =
+        hn::Add(hn::MulAdd(angle, hn::Set(kF64, 0.3183098861837907), offset), rounder);
+    const auto turns = hn::Sub(hn::Sub(biased, rounder), offset);
+    // The first part of pi is short, so that its multiples are exact.
+    const auto left = hn::NegMulAdd(turns, hn::Set(kF64, 0x1.110b4611a6263p-25),
+                                    hn::NegMulAdd(turns, hn::Set(kF64, 0x1.921fb5p1), angle));
+    const auto sign = hn::ShiftLeft<63>(hn::BitCast(hn::ScalableTag<uint64_t>(), biased));
+    return hn::DemoteTo(hn::Half<hn::ScalableTag<float>>(), hn::Xor(left, hn::BitCast(kF64, sign)));
+  };
+  const F32 r =
+      hn::Combine(kF32, rest(hn::PromoteUpperTo(kF64, x)), rest(hn::PromoteLowerTo(kF64, x)));
+  const F32 square = hn::Mul(r, r);
+  // The series, for |r| <= pi / 2.
+  const F32 tail = Horner(Batch<1>{{square}}, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880,
+                          -1.0F / 39916800, 1.0F / 6227020800.0F)
+                       .vectors[0];
+  return hn::CopySign(hn::MulAdd(hn::Mul(r, square), tail, r), r);
+}
+
 HWY_INLINE F32 Same(F32 x) { return x; }
 HWY_INLINE F32 Abs(F32 x) { return hn::Abs(x); }
 HWY_INLINE F32 Neg(F32 x) { return hn::Neg(x); }
@@ -107,6 +140,8 @@ constinit const FloatMapKernels kFloatMapKernels = {
     .round = {Plain<Round>, PerVector(1.2)},
     .exp = {Curve<Exp<FullBatch>>, PerVector(8)},
     .log = {Curve<Log<FullBatch>>, PerVector(14)},
+    .sin = {Plain<Wave<false>>, PerVector(14)},
+    .cos = {Plain<Wave<true>>, PerVector(14)},
     .logistic = {Curve<Logistic<FullBatch>>, PerVector(9)},
     .tanh = {Curve<Tanh<FullBatch>>, PerVector(10)},
     .elu = {Curve<Elu<FullBatch>>, PerVector(8)},

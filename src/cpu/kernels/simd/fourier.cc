@@ -26,6 +26,15 @@ struct Numbers {
                           pairs);
   }
 
+  static HWY_INLINE Numbers Load(const double* pairs) {
+    Numbers numbers;
+    hn::LoadInterleaved2(kF64, pairs, numbers.real, numbers.imaginary);
+    return numbers;
+  }
+  HWY_INLINE void Store(double* pairs) const {
+    hn::StoreInterleaved2(real, imaginary, kF64, pairs);
+  }
+
   HWY_INLINE Numbers operator+(Numbers other) const {
     return {hn::Add(real, other.real), hn::Add(imaginary, other.imaginary)};
   }
@@ -38,16 +47,53 @@ struct Numbers {
     return {hn::NegMulAdd(imaginary, sine, hn::Mul(real, cosine)),
             hn::MulAdd(real, sine, hn::Mul(imaginary, cosine))};
   }
-  HWY_INLINE Numbers Halved() const {
-    return {hn::Mul(real, hn::Set(kF64, 0.5)), hn::Mul(imaginary, hn::Set(kF64, 0.5))};
+  HWY_INLINE Numbers Times(double factor) const {
+    return {hn::Mul(real, hn::Set(kF64, factor)), hn::Mul(imaginary, hn::Set(kF64, factor))};
   }
   HWY_INLINE Numbers Conjugate() const { return {real, hn::Neg(imaginary)}; }
   HWY_INLINE Numbers OverI() const { return {imaginary, hn::Neg(real)}; }
 };
 
-// Of values in bit-reversed order. Each pass joins four transforms into one.
-HWY_INLINE void Transform(const RealFftPlan& plan, Numbers* values) {
-  const size_t count = plan.pairs;
+// Joins each kRadix transforms of `done` values into one, for an odd radix.
+template <size_t kRadix>
+HWY_INLINE void JoinOdd(const FftPlan& plan, size_t done, Numbers* values) {
+  constexpr size_t kHalf = kRadix / 2;
+  const size_t part_turn = 4 * plan.count / kRadix;
+  const size_t root_step = part_turn / done;
+  for (Numbers* group = values; group < values + plan.count; group += kRadix * done) {
+    for (size_t i = 0; i < done; ++i) {
+      Numbers* const at = group + i;
+      const Numbers first = at[0];
+      Numbers sums[kHalf];
+      Numbers differences[kHalf];
+      DARTER_UNROLL
+      for (size_t j = 1; j <= kHalf; ++j) {
+        const Numbers low = at[j * done] * (plan.roots + i * j * root_step);
+        const Numbers high = at[(kRadix - j) * done] * (plan.roots + i * (kRadix - j) * root_step);
+        sums[j - 1] = low + high;
+        differences[j - 1] = (high - low).OverI();
+        at[0] = at[0] + sums[j - 1];
+      }
+      DARTER_UNROLL
+      for (size_t k = 1; k <= kHalf; ++k) {
+        Numbers even = first;
+        Numbers odd = {hn::Zero(kF64), hn::Zero(kF64)};
+        DARTER_UNROLL
+        for (size_t j = 1; j <= kHalf; ++j) {
+          const double* const root = plan.roots + j * k % kRadix * part_turn;
+          even = even + sums[j - 1].Times(root[0]);
+          odd = odd + differences[j - 1].Times(root[1]);
+        }
+        at[k * done] = even + odd;
+        at[(kRadix - k) * done] = even - odd;
+      }
+    }
+  }
+}
+
+// Of values in the order of their slots. Each pass joins a few transforms into one.
+HWY_NOINLINE void Transform(const FftPlan plan, Numbers* values) {
+  const size_t count = plan.count;
   size_t done = 1;
   if (__builtin_ctzll(count) % 2 != 0) {
     for (Numbers* two = values; two < values + count; two += 2) {
@@ -57,7 +103,7 @@ HWY_INLINE void Transform(const RealFftPlan& plan, Numbers* values) {
     }
     done = 2;
   }
-  for (; done < count; done *= 4) {
+  for (; count / done % 4 == 0; done *= 4) {
     const size_t root_step = count / done;
     for (Numbers* group = values; group < values + count; group += 4 * done) {
       for (size_t i = 0; i < done; ++i) {
@@ -77,48 +123,100 @@ HWY_INLINE void Transform(const RealFftPlan& plan, Numbers* values) {
       }
     }
   }
+  for (; count / done % 3 == 0; done *= 3) JoinOdd<3>(plan, done, values);
+  for (; done < count; done *= 5) JoinOdd<5>(plan, done, values);
 }
 
-// Even samples were the real parts, and odd ones the imaginary parts.
-HWY_INLINE void Untangle(const RealFftPlan& plan, const Numbers* values, float* bins) {
-  const size_t count = plan.pairs;
-  for (size_t k = 0; 2 * k <= count; ++k) {
-    const Numbers mirrored = values[(count - k) & (count - 1)].Conjugate();
-    const Numbers even = (values[k] + mirrored).Halved();
-    const Numbers odd = (values[k] - mirrored).Halved().OverI() * (plan.roots + 2 * k);
-    (even + odd).Store(bins + k * kLanes);
-    (even - odd).Conjugate().Store(bins + (count - k) * kLanes);
+// Lays up to kRows rows of `length` numbers side by side, as [pair][row][part], with zeros up to
+// `pairs` and in the other rows.
+template <typename T>
+HWY_INLINE void Interleave(Lines<const T> lines, size_t rows, size_t length, size_t pairs,
+                           T* staged) {
+  const size_t filled = rows < kRows ? 0 : length / 2;
+  __builtin_memset(staged + filled * kLanes, 0, (pairs - filled) * kLanes * sizeof(T));
+  for (size_t row = 0; row < rows; ++row) {
+    const T* const line = lines.first + row * lines.stride;
+    T* pair = staged + 2 * row;
+    for (size_t i = 0; i + 2 <= length; i += 2, pair += kLanes) {
+      __builtin_memcpy(pair, line + i, 2 * sizeof(T));
+    }
+    if (length % 2 != 0) *pair = line[length - 1];
   }
 }
 
-void RealFft(const RealFftPlan& shared_plan, const float* input, size_t rows, float* output,
+template <typename T>
+HWY_INLINE void Separate(const T* staged, size_t rows, size_t pairs, Lines<T> lines) {
+  for (size_t row = 0; row < rows; ++row) {
+    T* const line = lines.first + row * lines.stride;
+    for (size_t i = 0; i < pairs; ++i) {
+      __builtin_memcpy(line + 2 * i, staged + i * kLanes + 2 * row, 2 * sizeof(T));
+    }
+  }
+}
+
+// Even samples are taken as real parts, and odd ones as imaginary parts.
+template <typename Bin>
+void Forward(const FftPlan& shared_plan, Lines<const float> samples, size_t rows, Lines<Bin> bins,
              void* scratch) {
-  constexpr size_t kPair = 2 * sizeof(float);
-  const RealFftPlan plan = shared_plan;
+  const FftPlan plan = shared_plan;
+  const size_t count = plan.count;
   auto* const values = static_cast<Numbers*>(scratch);
-  auto* const staged = reinterpret_cast<float*>(values + plan.pairs);  // [pair][row][part]
-  const size_t samples = Least(plan.given, 2 * plan.pairs);
+  auto* const given = reinterpret_cast<float*>(values + count);
+  auto* const results = reinterpret_cast<Bin*>(values + count);
   for (size_t first = 0; first < rows; first += kRows) {
     const size_t present = Least(kRows, rows - first);
-    for (size_t i = present < kRows ? 0 : samples / 2; i < plan.pairs; ++i) {
-      hn::Store(hn::Zero(kF32), kF32, staged + i * kLanes);
+    Interleave<float>({samples.first + first * samples.stride, samples.stride}, present,
+                      Least(samples.stride, 2 * count), count, given);
+    for (size_t i = 0; i < count; ++i) values[plan.slots[i]] = Numbers::Load(given + i * kLanes);
+    Transform(plan, values);
+    for (size_t k = 0; 2 * k <= count; ++k) {
+      const Numbers mirrored = values[k > 0 ? count - k : 0].Conjugate();
+      const Numbers even = (values[k] + mirrored).Times(0.5);
+      const Numbers odd = (values[k] - mirrored).Times(0.5).OverI() * (plan.roots + 2 * k);
+      (even + odd).Store(results + k * kLanes);
+      (even - odd).Conjugate().Store(results + (count - k) * kLanes);
     }
-    for (size_t row = 0; row < present; ++row, input += plan.given) {
-      float* pair = staged + 2 * row;
-      for (size_t i = 0; i + 2 <= samples; i += 2, pair += kLanes) {
-        __builtin_memcpy(pair, input + i, kPair);
-      }
-      if (samples % 2 != 0) *pair = input[samples - 1];
-    }
-    for (size_t i = 0; i < plan.pairs; ++i) {
-      values[plan.slots[i]] = Numbers::Load(staged + i * kLanes);
+    Separate<Bin>(results, present, count + 1, {bins.first + first * bins.stride, bins.stride});
+  }
+}
+
+// An inverse transform is a forward one between conjugates.
+void Inverse(const FftPlan& plan, Lines<const double> bins, size_t rows, double scale,
+             float* samples, void* scratch) {
+  const size_t count = plan.count;
+  auto* const values = static_cast<Numbers*>(scratch);
+  auto* const given = reinterpret_cast<double*>(values + count);
+  auto* const results = reinterpret_cast<float*>(values + count);
+  for (size_t first = 0; first < rows; first += kRows) {
+    const size_t present = Least(kRows, rows - first);
+    Interleave<double>({bins.first + first * bins.stride, bins.stride}, present, 2 * count + 2,
+                       count + 1, given);
+    for (size_t k = 0; 2 * k <= count; ++k) {
+      Numbers low = Numbers::Load(given + k * kLanes).Conjugate();
+      Numbers high = Numbers::Load(given + (count - k) * kLanes);
+      if (k == 0) low.imaginary = high.imaginary = hn::Zero(kF64);
+      const Numbers odd = (low - high).OverI() * (plan.roots + 2 * k);
+      values[plan.slots[k]] = low + high + odd;
+      if (k > 0) values[plan.slots[count - k]] = (low + high - odd).Conjugate();
     }
     Transform(plan, values);
-    Untangle(plan, values, staged);
-    for (size_t row = 0; row < present; ++row) {
-      for (size_t i = 0; i <= plan.pairs; ++i, output += 2) {
-        __builtin_memcpy(output, staged + i * kLanes + 2 * row, kPair);
-      }
+    for (size_t i = 0; i < count; ++i) {
+      values[i].Conjugate().Times(scale).Store(results + i * kLanes);
+    }
+    Separate<float>(results, present, count, {samples + first * 2 * count, 2 * count});
+  }
+}
+
+void Columns(const FftPlan& plan, Lines<double> plane, bool inverse, void* scratch) {
+  auto* const values = static_cast<Numbers*>(scratch);
+  for (double* top = plane.first; top < plane.first + plane.stride; top += kLanes) {
+    for (size_t y = 0; y < plan.count; ++y) {
+      const Numbers value = Numbers::Load(top + y * plane.stride);
+      values[plan.slots[y]] = inverse ? value.Conjugate() : value;
+    }
+    Transform(plan, values);
+    for (size_t y = 0; y < plan.count; ++y) {
+      (inverse ? values[y].Conjugate() : values[y]).Store(top + y * plane.stride);
     }
   }
 }
@@ -135,7 +233,11 @@ void ComplexAbs(const NoParams& /*params*/, const MapCall& call) {
 
 }  // namespace
 
-constinit const FourierKernels kFourierKernels = {
-    .rows_at_once = kRows, .real_fft = RealFft, .complex_abs = {ComplexAbs, PerVector(18)}};
+constinit const FourierKernels kFourierKernels = {.rows_at_once = kRows,
+                                                  .forward = Forward<float>,
+                                                  .forward_wide = Forward<double>,
+                                                  .inverse = Inverse,
+                                                  .columns = Columns,
+                                                  .complex_abs = {ComplexAbs, PerVector(18)}};
 
 }  // namespace darter::cpu::DARTER_ISA

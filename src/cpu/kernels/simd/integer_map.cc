@@ -92,6 +92,43 @@ void Multiply(const ops::MulParams& params, const MapCall& call) {
   });
 }
 
+// The mantissa of ops::Reciprocal, for numbers shifted up until their top bit is set.
+HWY_INLINE I32 Reciprocals(I32 normalized) {
+  const I32 half = hn::And(hn::ShiftRight<1>(normalized), Ints(INT32_MAX));
+  I32 estimate = hn::Add(Ints(1515870810), MulQ31(half, Ints(-1010580540)));
+  for (int step = 0; step < 3; ++step) {
+    const I32 error = hn::Sub(Ints(1 << 29), MulQ31(half, estimate));
+    estimate = hn::Add(estimate, hn::ShiftLeft<2>(MulQ31(estimate, error)));
+  }
+  return hn::SaturatedAdd(estimate, estimate);
+}
+
+template <typename T>
+void Quotients(const ops::MulParams& params, const MapCall& call) {
+  const ops::Requantizer output = params.output;
+  const I32 first_zero = Ints(params.first_zero_point);
+  const I32 second_zero = Ints(params.second_zero_point);
+  MapLanes<2, T, T, 2>(call, [&](I32 a, I32 b) DARTER_INLINE_LAMBDA {
+    const I32 divisor = hn::Sub(b, second_zero);
+    const I32 dividend =
+        hn::IfNegativeThenElse(divisor, hn::Sub(first_zero, a), hn::Sub(a, first_zero));
+    const I32 magnitude = hn::Max(hn::Abs(divisor), Ints(1));  // Lanes past the end may hold zero.
+    const I32 zeros = hn::LeadingZeroCount(magnitude);
+    const I32 headroom =
+        hn::Sub(hn::LeadingZeroCount(hn::Xor(dividend, hn::BroadcastSignBit(dividend))), Ints(1));
+    const I32 right = hn::Add(Ints(31 - output.multiplier.exponent), hn::Sub(headroom, zeros));
+    const VectorMultiplier rescale(Ints(output.multiplier.mantissa),
+                                   hn::Clamp(hn::Neg(right), Ints(0), Ints(30)),
+                                   hn::Clamp(right, Ints(0), Ints(31)));
+    const I32 steps =
+        rescale(MulQ31(hn::Shl(dividend, headroom), Reciprocals(hn::Shl(magnitude, zeros))));
+    return hn::Add(hn::Clamp(hn::IfThenZeroElse(hn::Gt(right, Ints(31)), steps),
+                             Ints(output.bounds.low - output.zero_point),
+                             Ints(output.bounds.high - output.zero_point)),
+                   Ints(output.zero_point));
+  });
+}
+
 template <typename T>
 void Prelu(const ops::PreluParams& params, const MapCall& call) {
   const I32 input_zero = Ints(params.input_zero_point);
@@ -316,6 +353,7 @@ constinit const IntegerMapKernels kIntegerMapKernels = {
     .sub = DARTER_QUANTIZED(20, OnCommonScale, Difference),
     .squared_difference = {.int8 = {OnCommonScale<int8_t, SquaredDifference>, PerVector(22)}},
     .mul = DARTER_QUANTIZED(10, Multiply),
+    .div = DARTER_QUANTIZED(50, Quotients),
     .prelu = DARTER_QUANTIZED(14, Prelu),
     .extreme = DARTER_QUANTIZED(0.5, Extreme),
     .byte_sum = {SumBytes, PerVector(4.2)},

@@ -103,15 +103,13 @@ void FloatSoftmax(const Softmax& params, const MapCall& call) {
 }
 
 // The sum of the summands of a unit's exponentials, in pieces whose sums fit 32 bits.
-HWY_INLINE int64_t TotalOf(const int32_t* exps, size_t length) {
-  constexpr int kDropped = 31 - ops::SoftmaxParams::kTotalFractionBits;
-  constexpr size_t kPiece = size_t{1} << (kDropped - 1);
+template <typename Summand>
+HWY_INLINE int64_t TotalOf(const int32_t* exps, size_t length, size_t piece,
+                           const Summand& summand) {
   int64_t total = 0;
-  for (size_t first = 0; first < length; first += kPiece) {
-    const auto summand = [&](size_t at) {
-      return HalveUpward(hn::ShiftRight<kDropped - 1>(LoadWide(exps + first + at)));
-    };
-    total += hn::ReduceSum(kI32, Run(Least(kPiece, length - first)).Fold(Ints(0), summand, kAdd));
+  for (size_t first = 0; first < length; first += piece) {
+    const auto read = [&](size_t at) { return summand(LoadWide(exps + first + at)); };
+    total += hn::ReduceSum(kI32, Run(Least(piece, length - first)).Fold(Ints(0), read, kAdd));
   }
   return total;
 }
@@ -132,8 +130,12 @@ void QuantizedSoftmax(const ByteSoftmax& softmax, const MapCall& call) {
       LookUpEach(x, length, exps + i * length, [&](In value) { return table[-value]; });
     }
     Multiplier reciprocals[kMostInGroup];
-    for (size_t i = 0; i < units; ++i)
-      reciprocals[i] = ops::Reciprocal(TotalOf(exps + i * length, length));
+    constexpr int kDropped = 31 - ops::SoftmaxParams::kTotalFractionBits;
+    const auto summand = [](I32 exp) { return HalveUpward(hn::ShiftRight<kDropped - 1>(exp)); };
+    for (size_t i = 0; i < units; ++i) {
+      reciprocals[i] =
+          ops::Reciprocal(TotalOf(exps + i * length, length, 1 << (kDropped - 1), summand));
+    }
     for (size_t i = 0; i < units; ++i) {
       const I32 mantissa = Ints(reciprocals[i].mantissa);
       const int shift = 31 + 8 - ops::SoftmaxParams::kTotalFractionBits - reciprocals[i].exponent -
@@ -144,6 +146,40 @@ void QuantizedSoftmax(const ByteSoftmax& softmax, const MapCall& call) {
       });
     }
   });
+}
+
+void Int16Softmax(const WordSoftmax& softmax, const MapCall& call) {
+  const size_t length = softmax.length;
+  const Run run(length);
+  const auto [mantissa, exponent] = softmax.params->to_exp;
+  const VectorMultiplier to_exp(Ints(mantissa), Ints(exponent > 0 ? exponent : 0),
+                                Ints(exponent > 0 ? 0 : Least(-exponent, 31)));
+  const auto* input = static_cast<const int16_t*>(call.inputs[0]);
+  auto* output = static_cast<int16_t*>(call.output);
+  const int16_t* const end = output + call.count * length;
+  auto* const exps = static_cast<int32_t*>(call.scratch);
+  for (; output != end; input += length, output += length) {
+    const auto read = [&](size_t at) { return LoadWide(input + at); };
+    const I32 largest = hn::MaxOfLanes(kI32, run.Fold(Ints(INT32_MIN), read, kMax));
+    run.Write(exps, exps + length + kLanes, [&](size_t at) DARTER_INLINE_LAMBDA {
+      const I32 steps = hn::Clamp(to_exp(hn::Sub(read(at), largest)), Ints(-65535), Ints(0));
+      const I32 position = hn::Add(steps, Ints(INT16_MAX));
+      HWY_ALIGN int32_t words[kLanes];
+      hn::Store(hn::ShiftRight<7>(position), kI32, words);
+      DARTER_UNROLL
+      for (int32_t& word : words) __builtin_memcpy(&word, softmax.knots + word, sizeof(word));
+      // Each knot is weighed by the distance to the other.
+      const I32 part = hn::And(position, Ints(127));
+      const I32 weights = hn::Or(hn::Sub(Ints(128), part), hn::ShiftLeft<16>(part));
+      return HalveUpward(hn::ShiftRight<6>(
+          hn::WidenMulPairwiseAdd(kI32, LoadBytes(kI16, words), hn::BitCast(kI16, weights))));
+    });
+    const auto [reciprocal, shift] = softmax.params->DivisorOf(
+        TotalOf(exps, length, 1 << 15, [](I32 exp) DARTER_INLINE_LAMBDA { return exp; }));
+    run.Write(output, end, [&, factor = Ints(reciprocal), bits = Least(shift - 1, 31)](size_t at) {
+      return HalveUpward(hn::ShiftRightSame(hn::Mul(LoadWide(exps + at), factor), bits));
+    });
+  }
 }
 
 void Normalize(const Norm& params, const MapCall& call) {
@@ -186,6 +222,7 @@ constinit const NormalizeKernels kNormalizeKernels = {
                               .int16 = {QuantizedSoftmax<int8_t, int16_t>, 2.5}},
                      .uint8 = {.uint8 = {QuantizedSoftmax<uint8_t, uint8_t>, 2.5},
                                .int16 = {QuantizedSoftmax<uint8_t, int16_t>, 2.5}}},
+    .word_softmax = {Int16Softmax, 3},
     .norm = {Normalize, PerVector(7)},
 };
 

@@ -238,8 +238,9 @@ void CopyPieces(const std::byte* source, const Pieces& pieces, std::byte* target
 }  // namespace
 
 constinit const SpatialKernels kSpatialKernels = {
-    .max_pool = {Pool<float, true>, Pool<int8_t, true>, Pool<uint8_t, true>},
-    .average_pool = {Pool<float, false>, Pool<int8_t, false>, Pool<uint8_t, false>},
+    .max_pool = {Pool<float, true>, Pool<int8_t, true>, Pool<uint8_t, true>, Pool<int16_t, true>},
+    .average_pool = {Pool<float, false>, Pool<int8_t, false>, Pool<uint8_t, false>,
+                     Pool<int16_t, false>},
     .resize_bilinear = {ResizeFloat32, ResizeInt8, ResizeUInt8},
     .find_taps = FindTaps,
     .unpool = Unpool,

@@ -102,6 +102,8 @@ void FinishAnySums(const int32_t* sums, int pixels, int vectors, const Epilogue&
       RescaleAny(column, epilogue);
     } else if (epilogue.kind == Epilogue::Kind::kRescaleWide) {
       RescaleWide(column, epilogue);
+    } else if (epilogue.kind == Epilogue::Kind::kWords) {
+      column.Store([](I32 sum, int) { return sum; });
     } else {
       Dequantize(column, epilogue);
     }

@@ -10,8 +10,13 @@ namespace {
 // Innermost first.
 constexpr std::array kExtents = {&Image::channels, &Image::width, &Image::height, &Image::batches};
 
-template <typename T>
+// Where the number of times is known, compilers use shuffles.
+template <typename T, size_t kTimes = 4>
 void RepeatEach(const std::byte* input, size_t count, size_t times, std::byte* output) {
+  if constexpr (kTimes > 0) {
+    if (times != kTimes) return RepeatEach<T, kTimes - 1>(input, count, times, output);
+    times = kTimes;
+  }
   for (size_t i = 0; i < count; ++i) {
     T element;
     std::memcpy(&element, input + i * sizeof(T), sizeof(T));

@@ -30,11 +30,23 @@ BoundMap UnaryMap(const Kernels& kernels, const StageNode& node) {
     return Bind(kernels.gate, {.linear = kLinear, .cubic = kLinear * 0.044715F});
   }
   constexpr std::pair<OpCode, Kernels::Plain Kernels::*> kPlain[] = {
-      {kAbs, &Kernels::abs},   {kNeg, &Kernels::neg},           {kSquare, &Kernels::square},
-      {kSqrt, &Kernels::sqrt}, {kRsqrt, &Kernels::rsqrt},       {kFloor, &Kernels::floor},
-      {kCeil, &Kernels::ceil}, {kRound, &Kernels::round},       {kExp, &Kernels::exp},
-      {kLog, &Kernels::log},   {kLogistic, &Kernels::logistic}, {kTanh, &Kernels::tanh},
-      {kElu, &Kernels::elu},   {kGelu, &Kernels::gelu},         {kHardSwish, &Kernels::hard_swish}};
+      {kAbs, &Kernels::abs},
+      {kNeg, &Kernels::neg},
+      {kSquare, &Kernels::square},
+      {kSqrt, &Kernels::sqrt},
+      {kRsqrt, &Kernels::rsqrt},
+      {kFloor, &Kernels::floor},
+      {kCeil, &Kernels::ceil},
+      {kRound, &Kernels::round},
+      {kExp, &Kernels::exp},
+      {kLog, &Kernels::log},
+      {kLogistic, &Kernels::logistic},
+      {kTanh, &Kernels::tanh},
+      {kSin, &Kernels::sin},
+      {kCos, &Kernels::cos},
+      {kElu, &Kernels::elu},
+      {kGelu, &Kernels::gelu},
+      {kHardSwish, &Kernels::hard_swish}};
   for (const auto& [listed, kernel] : kPlain) {
     if (listed == code) return Bind(kernels.*kernel, {});
   }
@@ -92,7 +104,8 @@ bool EmitBinary(Lowering& lowering, const StageNode& node, const StageNode& last
 }  // namespace
 
 Result<bool> LowerFloatMap(Lowering& lowering, const StageNode& node) {
-  if (!IsElementwise(lowering, node) || lowering.tensor(node.inputs[0]).type != DType::kFloat32) {
+  if (!IsElementwise(lowering.stage(), node) ||
+      lowering.tensor(node.inputs[0]).type != DType::kFloat32) {
     return false;
   }
   const Kernels& kernels = FloatMapKernelsAt(lowering.isa());

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "cpu/layers/pointwise/divisor_check.h"
 #include "cpu/layers/pointwise/map.h"
 #include "cpu/layers/pointwise/operators.h"
 #include "cpu/layers/rules.h"
@@ -80,6 +81,8 @@ BoundMap BinaryMap(const Kernels& kernels, const StageNode& node, DType type) {
       return Bind(kernels.squared_difference[type], node.params<ops::AddParams>());
     case OpCode::kMul:
       return ProductMap(kernels, node.params<ops::MulParams>(), type);
+    case OpCode::kDiv:
+      return Bind(kernels.div[type], node.params<ops::MulParams>());
     case OpCode::kPrelu:
       return Bind(kernels.prelu[type], node.params<ops::PreluParams>());
     case OpCode::kMaximum:
@@ -115,7 +118,7 @@ BoundMap ConversionMap(const Kernels& kernels, const StageNode& node, const Tens
 }  // namespace
 
 Result<bool> LowerIntegerMap(Lowering& lowering, const StageNode& node) {
-  if (!IsElementwise(lowering, node)) return false;
+  if (!IsElementwise(lowering.stage(), node)) return false;
   const Kernels& kernels = IntegerMapKernelsAt(lowering.isa());
   const Tensor& input = lowering.tensor(node.inputs[0]);
   const Tensor& output = lowering.tensor(node.outputs[0]);
@@ -125,6 +128,9 @@ Result<bool> LowerIntegerMap(Lowering& lowering, const StageNode& node) {
   } else if (ops::IsQuantized(output) && input.type == output.type &&
              lowering.tensor(node.inputs[1]).type == output.type) {
     map = BinaryMap(kernels, node, output.type);
+    if (node.op->code == OpCode::kDiv) {
+      EmitDivisorCheck(lowering, node, node.params<ops::MulParams>().second_zero_point);
+    }
   }
   return EmitElementwise(lowering, node.inputs, node.outputs[0], std::move(map));
 }

@@ -133,7 +133,7 @@ std::vector<float> WithSlack(const Coefficient& numbers, size_t length) {
 Result<bool> LowerNorm(Lowering& lowering, const StageNode& node) {
   constexpr int kDeepestRoot = 5;
   const bool l2 = node.op->code == OpCode::kL2Normalization;
-  if ((!l2 && !IsElementwise(lowering, node)) ||
+  if ((!l2 && !IsElementwise(lowering.stage(), node)) ||
       lowering.tensor(node.outputs[0]).type != DType::kFloat32) {
     return false;
   }

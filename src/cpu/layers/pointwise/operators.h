@@ -5,13 +5,10 @@
 #include <optional>
 
 #include "cpu/layers/lowering.h"
+#include "cpu/passes/elementwise.h"
 #include "ops/activation.h"
 
 namespace darter::cpu {
-
-// Whether each output element depends only on the inputs at its place, by prepared parameters that
-// hold for any shape.
-bool IsElementwise(const Lowering& lowering, const StageNode& node);
 
 inline constexpr ops::Bounds<float> kUnbounded = {-__builtin_inff(), __builtin_inff()};
 

@@ -88,7 +88,8 @@ Expansion Expander::Expand(ValueId id) {
 }
 
 Expansion Expander::Expand(const StageNode& node) {
-  if (nodes_.size() >= kMostNodes || !IsElementwise(lowering_, node) || HasActivation(node)) {
+  if (nodes_.size() >= kMostNodes || !IsElementwise(lowering_.stage(), node) ||
+      HasActivation(node)) {
     return {};
   }
   nodes_.push_back(&node);

@@ -57,7 +57,8 @@ Result<bool> LowerReferenceMap(Lowering& lowering, const StageNode& node) {
   const OpCode code = node.op->code;
   const bool by_pixel =
       code == OpCode::kSoftmax || code == OpCode::kLogSoftmax || code == OpCode::kL2Normalization;
-  if (!by_pixel && (!IsElementwise(lowering, node) || MayFail(lowering, node))) return false;
+  if (!by_pixel && (!IsElementwise(lowering.stage(), node) || MayFail(lowering, node)))
+    return false;
   const Tensor& output = lowering.tensor(node.outputs[0]);
   if (output.elements() < kLeastElements) return false;
   // As a step of its own it works in place, and so does nothing.

@@ -17,6 +17,9 @@ Result<bool> LowerSoftmax(Lowering& lowering, const StageNode& node) {
   if (input.type == DType::kFloat32) {
     const float beta = log ? 1 : node.options.as<SoftmaxOptions>().beta;
     if (beta > 0) map = Bind(log ? kernels.log_softmax : kernels.softmax, {length, beta});
+  } else if (input.type == DType::kInt16) {
+    const auto& params = node.params<ops::Int16Softmax>();
+    map = Bind(kernels.word_softmax, {length, params.exp.middle(), &params});
   } else if (!log && BitsOf(input.type) == 8) {
     const auto& params = node.params<ops::SoftmaxParams>();
     const auto steps = static_cast<uint32_t>(params.steps_q8);

@@ -15,6 +15,7 @@ namespace {
 
 // With fewer elements, a table of 16-bit values takes more time and memory than it is worth.
 constexpr int64_t kLeastForWords = 1 << 15;
+constexpr int64_t kLeastForFlags = 256;
 
 // The result for every stored argument, by its unsigned bits. Fails if a kernel refuses one.
 template <typename T>
@@ -106,7 +107,8 @@ Result<bool> LowerTable(Lowering& lowering, const StageNode& node) {
   if (node.outputs.size() != 1 || node.outputs[0] == kOmitted) return false;
   const Tensor& output = lowering.tensor(node.outputs[0]);
   const bool words = output.type == DType::kInt16 && output.elements() >= kLeastForWords;
-  if (!words && output.type != DType::kInt8 && output.type != DType::kUInt8) return false;
+  const bool flags = output.type == DType::kBool && output.elements() >= kLeastForFlags;
+  if (!words && !flags && output.type != DType::kInt8 && output.type != DType::kUInt8) return false;
 
   const std::vector<UnaryFunction> functions = UnaryFunctionsOf(lowering, node);
   for (const UnaryFunction& function : functions | std::views::reverse) {

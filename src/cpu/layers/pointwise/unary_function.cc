@@ -14,7 +14,7 @@ std::vector<UnaryFunction> UnaryFunctionsOf(const Lowering& lowering, const Stag
   std::vector<ValueId> open;  // Read by `nodes`, and computed by none of them.
   // Taking the latest producer first, no value is closed before all its readers are known.
   for (const StageNode* node = &last;
-       node != nullptr && nodes.size() < kMostNodes && IsElementwise(lowering, *node);) {
+       node != nullptr && nodes.size() < kMostNodes && IsElementwise(lowering.stage(), *node);) {
     nodes.push_back(node);
     std::erase(open, node->outputs[0]);
     for (const ValueId id : node->inputs) {

@@ -1,110 +1,24 @@
 // BATCH_MATMUL whose second operand is not one constant matrix.
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include "cpu/integer_math.h"
+#include "cpu/kernels/float_map.h"
+#include "cpu/layers/pointwise/map.h"
+#include "cpu/layers/pointwise/operators.h"
 #include "cpu/layers/rules.h"
 #include "cpu/layers/sequence/items.h"
-#include "cpu/layers/sequence/matrix_product.h"
-#include "ops/layout/transpose.h"
-#include "ops/layout/walk.h"
+#include "cpu/layers/sequence/matrices.h"
+#include "cpu/layers/sequence/short_product.h"
 #include "ops/linear/matmul.h"
 
 namespace darter::cpu {
 namespace {
 
-// The matrices of an operand, read through the TRANSPOSE that computes it where that is as fast.
-class Matrices {
- public:
-  // `depth_is_last` is about the axes of `id`. A left operand is only quick to read along its
-  // depth.
-  Matrices(const Lowering& lowering, ValueId id, bool depth_is_last, bool is_left)
-      : id_(id), shape_(lowering.tensor(id).shape), depth_is_last_(depth_is_last) {
-    placement_ = ops::Placement::In(shape_);
-    const StageNode* producer = lowering.SoleProducer(id);
-    if (producer != nullptr && producer->op->code == OpCode::kTranspose) {
-      Matrices through = *this;
-      through.id_ = producer->inputs[0];
-      through.absorbed_ = producer->model_node;
-      const auto source = ops::Placement::In(lowering.tensor(through.id_).shape);
-      const Index& permutation = producer->params<ops::TransposeParams>().permutation;
-      for (int axis = 0; axis < shape_.rank(); ++axis) {
-        through.placement_.strides[axis] = source.strides[permutation[axis]];
-      }
-      if (through.strides().depth == 1 || (!is_left && through.strides().line == 1)) {
-        *this = through;
-      }
-    }
-    tensor_ = &lowering.tensor(id_);
-  }
-
-  ProductPlan::Strides strides() const {
-    const auto stride = [&](bool last) {
-      const int axis = shape_.rank() - (last ? 1 : 2);
-      return shape_[axis] == 1 ? 1 : placement_.strides[axis];
-    };
-    return {.line = stride(!depth_is_last_), .depth = stride(depth_is_last_)};
-  }
-
-  // From `line` on, of the matrix that takes part in product `index` of `batch`.
-  const std::byte* At(const Shape& batch, int64_t index, int64_t line) const {
-    int64_t offset = line * strides().line;
-    for (int axis = shape_.rank() - 3, outer = batch.rank() - 1; axis >= 0; --axis, --outer) {
-      if (shape_[axis] > 1) offset += index % batch[outer] * placement_.strides[axis];
-      index /= batch[outer];
-    }
-    return tensor_->raw().data() + offset * (BitsOf(tensor_->type) / 8);
-  }
-
-  void AddTo(Step& step) const {
-    step.reads.push_back(id_);
-    if (absorbed_ >= 0) step.model_nodes.push_back(absorbed_);
-  }
-
- private:
-  ValueId id_;
-  Shape shape_;
-  bool depth_is_last_;
-  ops::Placement placement_;
-  const Tensor* tensor_ = nullptr;
-  int32_t absorbed_ = -1;
-};
-
-}  // namespace
-
-Result<bool> LowerBatchMatMul(Lowering& lowering, const StageNode& node) {
-  if (node.op->code != OpCode::kBatchMatmul) return false;
-  const auto& params = node.params<ops::BatchMatMulParams>();
-  const auto is = [&](DType type) {
-    return lowering.tensor(node.inputs[0]).type == type &&
-           lowering.tensor(node.inputs[1]).type == type;
-  };
-  const bool integer = params.arithmetic.scheme == ops::Scheme::kInteger && is(DType::kInt8);
-  if (!integer && !is(DType::kFloat32)) return false;
-
-  const Matrices left(lowering, node.inputs[0], !params.left_transposed, /*is_left=*/true);
-  const Matrices right(lowering, node.inputs[1], params.right_transposed, /*is_left=*/false);
-  const Tensor& output = lowering.tensor(node.outputs[0]);
-  ASSIGN_OR_RETURN(MatrixProduct product,
-                   MatrixProduct::Create(lowering, {.rows = params.rows,
-                                                    .depth = params.depth,
-                                                    .columns = params.columns,
-                                                    .left = left.strides(),
-                                                    .right = right.strides(),
-                                                    .output_stride = params.columns,
-                                                    .arithmetic = params.arithmetic,
-                                                    .output_type = output.type}));
-  Step step{.model_nodes = {node.model_node},
-            .multiply_adds = output.elements() * params.depth,
-            .integer = integer,
-            .writes = node.outputs};
-  left.AddTo(step);
-  right.AddTo(step);
-  std::ranges::sort(step.model_nodes);
-
-  // An item is one row of the output.
+// An item is one row of the output.
+template <typename Product>
+Items RowsOf(const ops::BatchMatMulParams& params, const Matrices& left, const Matrices& right,
+             const Tensor& output, Product product) {
   Items items{.count = params.batch.elements() * params.rows,
               .cycles = product.cycles() * static_cast<double>(params.batch.elements()),
               .scratch_bytes = product.scratch_bytes()};
@@ -115,16 +29,69 @@ Result<bool> LowerBatchMatMul(Lowering& lowering, const StageNode& node) {
     for (; item < end; item += call.rows) {
       const int64_t matrix = item / params.rows;
       const int64_t row = item % params.rows;
-      if (const std::byte* next = right.At(params.batch, matrix, 0); next != call.right) {
+      if (const std::byte* next = right.At(matrix); next != call.right) {
         product.SetRight(call.right = next, scratch);
       }
-      call.left = left.At(params.batch, matrix, row);
+      call.left = left.At(matrix, row);
       call.output = static_cast<std::byte*>(output.data) + item * row_bytes;
       call.rows = static_cast<int32_t>(
           std::min({int64_t{product.rows_at_once()}, params.rows - row, end - item}));
       product.Multiply(call, scratch);
     }
   };
+  return items;
+}
+
+}  // namespace
+
+Result<bool> LowerBatchMatMul(Lowering& lowering, const StageNode& node) {
+  if (node.op->code != OpCode::kBatchMatmul) return false;
+  const auto& params = node.params<ops::BatchMatMulParams>();
+  const ops::Arithmetic& arithmetic = params.arithmetic;
+  const DType left_type = lowering.tensor(node.inputs[0]).type;
+  const DType right_type = lowering.tensor(node.inputs[1]).type;
+  const bool real = arithmetic.scheme == ops::Scheme::kFloat;
+  const bool shorts = left_type == DType::kInt16 && BitsOf(right_type) >= 8 &&
+                      arithmetic.input_zero_point == 0 && arithmetic.weights_zero_point == 0;
+  const bool bytes = right_type == DType::kInt8 && left_type != DType::kInt16 &&
+                     arithmetic.scheme != ops::Scheme::kRawInteger;
+  if (!real && !shorts && !bytes) return false;
+
+  // A column times a row is a broadcast.
+  if (real && params.depth == 1 && !params.left_transposed && !params.right_transposed &&
+      EmitElementwise(lowering, node.inputs, node.outputs[0],
+                      Bind(FloatMapKernelsAt(lowering.isa()).mul, kUnbounded))) {
+    return true;
+  }
+
+  using enum Matrices::Side;
+  const auto left =
+      Matrices::Of(lowering, node.inputs[0], params.batch, !params.left_transposed, kLeft);
+  const auto right =
+      Matrices::Of(lowering, node.inputs[1], params.batch, params.right_transposed, kRight);
+  const Tensor& output = lowering.tensor(node.outputs[0]);
+  Step step{.model_nodes = {node.model_node},
+            .multiply_adds = output.elements() * params.depth,
+            .integer = !real,
+            .writes = node.outputs};
+  left.AddTo(step);
+  right.AddTo(step);
+  const ProductPlan plan{.rows = params.rows,
+                         .depth = params.depth,
+                         .columns = params.columns,
+                         .left = left.strides,
+                         .right = right.strides,
+                         .output_stride = params.columns,
+                         .arithmetic = arithmetic,
+                         .output_type = output.type,
+                         .right_value = &lowering.stage().values[node.inputs[1]]};
+  Items items;
+  if (shorts) {
+    items = RowsOf(params, left, right, output, ShortProduct(plan, lowering.isa()));
+  } else {
+    ASSIGN_OR_RETURN(MatrixProduct product, MatrixProduct::Create(lowering, plan));
+    items = RowsOf(params, left, right, output, std::move(product));
+  }
   RETURN_IF_ERROR(EmitItems(lowering, std::move(step), std::move(items)));
   return true;
 }

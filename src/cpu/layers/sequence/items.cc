@@ -44,6 +44,7 @@ Status EmitItems(Lowering& lowering, Step step, Items items) {
   const auto most = static_cast<double>(std::min<int64_t>(target.pool.threads(), items.count));
   const auto tasks = static_cast<int>(std::clamp(items.cycles / kWorthAThread, 1.0, most));
   RETURN_IF_ERROR(target.Reserve(tasks, items.scratch_bytes + kReadableSlack));
+  std::ranges::sort(step.model_nodes);
   step.node = nullptr;
   step.scratch_bytes = 0;
   step.kernel = std::make_unique<ItemsKernel>(target, std::move(items), tasks,

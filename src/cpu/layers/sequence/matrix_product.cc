@@ -6,6 +6,7 @@
 
 #include "base/check.h"
 #include "cpu/integer_math.h"
+#include "cpu/layers/sequence/quantize_row.h"
 
 namespace darter::cpu {
 namespace {
@@ -26,6 +27,8 @@ MatrixProduct::MatrixProduct(const ProductPlan& plan, Isa isa)
       gemm_(&GemmKernelsAt(isa)),
       dots_(&DotKernelsAt(isa)),
       convert_(&ConvertKernelsAt(isa)),
+      sampling_(&SamplingKernelsAt(isa)),
+      copy_(SpatialKernelsAt(isa).copy),
       form_(plan.arithmetic.scheme == ops::Scheme::kFloat ? Form::kFloat : gemm_->byte_form),
       element_bytes_(integer() ? 1 : 4),
       output_bytes_(BitsOf(plan.output_type) / 8),
@@ -51,17 +54,15 @@ Result<MatrixProduct> MatrixProduct::Create(Lowering& lowering, const ProductPla
     return offset;
   };
   product.packed_ = take(4 * product.words_ * columns);
-  product.lines_ = take(4 * std::max(4 * product.words_, columns));
+  product.lines_ = take(4 * std::max(5 * product.words_, columns));
   product.left_ = take(depth_bytes * product.rows_at_once_);
   if (!product.integer()) return product;
 
   product.fields_ = take(4 * columns * IntegerField::kCount);
-  product.terms_ = take(size_t{4} * product.rows_at_once_);
+  product.terms_ = take(sizeof(Sample) * product.rows_at_once_);
   product.zeros_.resize(plan.columns);
-  product.zero_points_.resize(depth_bytes + kReadableSlack);
-  for (size_t at = 0; at < depth_bytes; at += ElementBytes(product.form_)) {
-    product.zero_points_[at] = static_cast<uint8_t>(product.encoding_.zero_point);
-  }
+  product.ones_.resize(depth_bytes + kReadableSlack);
+  for (size_t at = 0; at < depth_bytes; at += ElementBytes(product.form_)) product.ones_[at] = 1;
   return product;
 }
 
@@ -69,6 +70,7 @@ Status MatrixProduct::WriteEndings(Stage& stage) {
   const Convolution convolution{
       .input = {},
       .output = {.channels = plan_.columns, .element_bytes = static_cast<int32_t>(output_bytes_)},
+      .filter = {.constant = plan_.right_value},
       .arithmetic = plan_.arithmetic,
       .type = integer() ? DType::kInt8 : DType::kFloat32,
       .output_type = plan_.output_type};
@@ -99,27 +101,26 @@ void MatrixProduct::SetRight(const std::byte* right, std::byte* scratch) const {
 }
 
 void MatrixProduct::PackRows(const std::byte* right, std::byte* scratch) const {
-  std::byte* const line = scratch + lines_;
-  const size_t line_bytes = size_t{4} * plan_.columns;
-  std::memset(line + line_bytes, 0, 4 * (RoundUp(plan_.columns, gemm_->lanes) - plan_.columns));
-  for (size_t word = 0; word < words_; ++word) {
-    if (integer()) {
-      const auto row = [&](size_t i) {
-        const auto at = static_cast<ptrdiff_t>(4 * word + i);
-        return at < plan_.depth ? reinterpret_cast<const uint8_t*>(right) + at * plan_.right.depth
-                                : zeros_.data();
-      };
-      const size_t second = form_ == Form::kPairs ? 2 : 1;
-      const uint8_t* const rows[] = {row(0), row(second), row(3 - second), row(3)};
-      convert_->interleave_quads(rows, plan_.columns, 0, line);
-    } else {
-      std::memcpy(line, right + 4 * word * plan_.right.depth, line_bytes);
-    }
+  const auto spread = [&](const std::byte* source, size_t first_word, size_t words) {
     for (const Panel& panel : panels_) {
-      const size_t bytes = 4 * PanelWidth(panel);
-      std::memcpy(scratch + packed_ + panel.offset + word * bytes,
-                  line + size_t{4} * panel.first_column, bytes);
+      const auto bytes = static_cast<ptrdiff_t>(4 * PanelWidth(panel));
+      copy_(source + ptrdiff_t{4} * panel.first_column,
+            {size_t{4} * panel.columns, words, 4 * plan_.right.depth, bytes},
+            scratch + packed_ + panel.offset + first_word * bytes);
     }
+  };
+  // Lanes past the last column keep whatever they held, since their sums are never stored.
+  if (!integer()) return spread(right, 0, words_);
+  for (size_t word = 0; word < words_; ++word) {
+    const auto row = [&](size_t i) {
+      const auto at = static_cast<ptrdiff_t>(4 * word + i);
+      return at < plan_.depth ? reinterpret_cast<const uint8_t*>(right) + at * plan_.right.depth
+                              : zeros_.data();
+    };
+    const size_t second = form_ == Form::kPairs ? 2 : 1;
+    const uint8_t* const rows[] = {row(0), row(second), row(3 - second), row(3)};
+    convert_->interleave_quads(rows, plan_.columns, 0, scratch + lines_);
+    spread(scratch + lines_, word, 1);
   }
 }
 
@@ -150,7 +151,7 @@ void MatrixProduct::FoldZeroPoint(std::byte* scratch) const {
   const size_t lanes = gemm_->lanes;
   const uint32_t both_zero_points =
       1U * encoding_.zero_point * plan_.arithmetic.weights_zero_point * plan_.depth;
-  const auto* const row = reinterpret_cast<const std::byte*>(zero_points_.data());
+  const auto* const row = reinterpret_cast<const std::byte*>(ones_.data());
   const auto* const sums = reinterpret_cast<const uint32_t*>(scratch + lines_);
   auto* fields = reinterpret_cast<uint32_t*>(scratch + fields_);
   for (size_t i = 0; i < panels_.size(); ++i) {
@@ -163,7 +164,10 @@ void MatrixProduct::FoldZeroPoint(std::byte* scratch) const {
          .channels = panel.columns});
     std::memcpy(fields, endings_[i].fields, 4 * PanelWidth(panel) * IntegerField::kCount);
     for (size_t at = 0; at < PanelWidth(panel); at += lanes) {
-      for (size_t lane = 0; lane < lanes; ++lane) fields[lane] = both_zero_points - sums[at + lane];
+      for (size_t lane = 0; lane < lanes; ++lane) {
+        fields[lane] = both_zero_points - encoding_.zero_point * sums[at + lane];
+        if (dynamic()) fields[DequantizeField::kWeightSum * lanes + lane] = sums[at + lane];
+      }
       fields += lanes * IntegerField::kCount;
     }
   }
@@ -171,7 +175,7 @@ void MatrixProduct::FoldZeroPoint(std::byte* scratch) const {
 
 Segments MatrixProduct::LeftOperand(const Call& call, const std::byte*& start,
                                     std::byte* scratch) const {
-  const auto source_stride = static_cast<ptrdiff_t>(plan_.left.line * element_bytes_);
+  const auto source_stride = plan_.left.line * (integer() && !dynamic() ? 1 : 4);
   const bool gathers = plan_.left.depth != 1;
   Segments input{.starts = &start,
                  .count = 1,
@@ -190,8 +194,20 @@ Segments MatrixProduct::LeftOperand(const Call& call, const std::byte*& start,
       Gather<float>(row, plan_.left.depth, call.depth, target);
       continue;
     }
-    if (gathers) Gather<uint8_t>(row, plan_.left.depth, call.depth, scratch + lines_);
-    const auto* const bytes = reinterpret_cast<const uint8_t*>(gathers ? scratch + lines_ : row);
+    if (gathers) {
+      (dynamic() ? Gather<float> : Gather<uint8_t>)(row, plan_.left.depth, call.depth,
+                                                    scratch + lines_);
+      row = scratch + lines_;
+    }
+    if (dynamic()) {
+      std::byte* const quantized = scratch + lines_ + 16 * words_;
+      const ops::DynamicQuantization fit = QuantizeRow(
+          *sampling_, {reinterpret_cast<const float*>(row), static_cast<size_t>(call.depth)},
+          plan_.arithmetic.asymmetric_input, reinterpret_cast<int8_t*>(quantized));
+      reinterpret_cast<Sample*>(scratch + terms_)[i] = {fit.scale, fit.zero_point, 0};
+      row = quantized;
+    }
+    const auto* const bytes = reinterpret_cast<const uint8_t*>(row);
     (form_ == Form::kPairs ? convert_->widen_bytes : convert_->copy_bytes)(&bytes, call.depth,
                                                                            encoding_.flip, target);
   }
@@ -215,6 +231,7 @@ void MatrixProduct::Multiply(const Call& call, std::byte* scratch) const {
   const GemmKernels::Set& kernels = gemm_->of(form_);
   const std::byte* start = nullptr;
   GemmArgs args{.input = LeftOperand(call, start, scratch),
+                .samples = {reinterpret_cast<const Sample*>(scratch + terms_), 1},
                 .output_stride = static_cast<ptrdiff_t>(plan_.output_stride * output_bytes_)};
   if (const int32_t zero_point = plan_.arithmetic.weights_zero_point; zero_point != 0) {
     auto* const terms = reinterpret_cast<int32_t*>(scratch + terms_);

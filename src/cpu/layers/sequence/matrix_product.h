@@ -8,13 +8,15 @@
 
 #include "cpu/kernels/convert.h"
 #include "cpu/kernels/dots.h"
+#include "cpu/kernels/sampling.h"
+#include "cpu/kernels/spatial.h"
 #include "cpu/layers/fields.h"
 #include "cpu/layers/operand.h"
 #include "cpu/layers/panels.h"
 
 namespace darter::cpu {
 
-// The operands are float32, or int8 under Scheme::kInteger. Strides are in elements.
+// The operands are float32 or int8, or one of each under dynamic range. Strides are in elements.
 struct ProductPlan {
   // Between the rows of the left operand or the columns of the right one, and along their depth.
   struct Strides {
@@ -30,6 +32,7 @@ struct ProductPlan {
   ptrdiff_t output_stride = 0;
   ops::Arithmetic arithmetic{};
   DType output_type = DType::kFloat32;
+  const Value* right_value = nullptr;  // For integers: its type and scales.
 };
 
 class MatrixProduct {
@@ -58,6 +61,7 @@ class MatrixProduct {
   MatrixProduct(const ProductPlan& plan, Isa isa);
 
   bool integer() const { return form_ != Form::kFloat; }
+  bool dynamic() const { return plan_.arithmetic.scheme == ops::Scheme::kDynamicRange; }
   size_t PanelWidth(const Panel& panel) const { return size_t{1} * panel.vectors * gemm_->lanes; }
   Status WriteEndings(Stage& stage);
   void PackRows(const std::byte* right, std::byte* scratch) const;
@@ -70,6 +74,8 @@ class MatrixProduct {
   const GemmKernels* gemm_;
   const DotKernels* dots_;
   const ConvertKernels* convert_;
+  const SamplingKernels* sampling_;
+  decltype(SpatialKernels::copy) copy_;
   Form form_;
   size_t element_bytes_;
   size_t output_bytes_;
@@ -79,15 +85,15 @@ class MatrixProduct {
   int32_t rows_at_once_;
   std::vector<Panel> panels_;
   std::vector<Ending> endings_;
-  std::vector<uint8_t> zeros_;        // A row of the right operand.
-  std::vector<uint8_t> zero_points_;  // A row of the left operand, in its form.
+  std::vector<uint8_t> zeros_;  // A row of the right operand.
+  std::vector<uint8_t> ones_;   // A row of the left operand, in its form.
 
   // Where in the scratch things are.
   size_t packed_ = 0;
   size_t fields_ = 0;
   size_t lines_ = 0;
   size_t left_ = 0;
-  size_t terms_ = 0;
+  size_t terms_ = 0;  // Or samples.
   size_t scratch_bytes_ = 0;
 };
 

@@ -2,7 +2,8 @@
 // with the input do not depend on the state, so layers compute them for all of a sequence first.
 
 #include <algorithm>
-#include <limits>
+#include <functional>
+
 #include <optional>
 #include <utility>
 #include <vector>
@@ -10,7 +11,10 @@
 #include "cpu/kernels/gates.h"
 #include "cpu/kernels/sampling.h"
 #include "cpu/layers/convolution.h"
+#include "cpu/layers/moves.h"
+#include "cpu/layers/pointwise/operators.h"
 #include "cpu/layers/rules.h"
+#include "cpu/layers/sequence/quantize_row.h"
 #include "cpu/layers/sequence/weight_rows.h"
 #include "cpu/schedule/flush_denormals.h"
 #include "exec/node_context.h"
@@ -63,12 +67,7 @@ class VectorRoutines final : public ops::LstmRoutines {
 
   ops::DynamicQuantization Quantize(std::span<const float> values, bool asymmetric,
                                     int8_t* quantized) const override {
-    float range[2] = {};
-    sampling_.widen_range(values.data(), values.size(), range);
-    const auto fit = ops::DynamicQuantization::For(range[0], range[1], asymmetric);
-    sampling_.quantize(values.data(), values.size(), {fit.scale, fit.zero_point, fit.inverse_scale},
-                       asymmetric ? -128 : -127, quantized);
-    return fit;
+    return QuantizeRow(sampling_, values, asymmetric, quantized);
   }
 
   void Activate(Activation activation, std::span<float> values) const override {
@@ -94,7 +93,7 @@ class VectorRoutines final : public ops::LstmRoutines {
   const SamplingKernels& sampling_;
 };
 
-using RunOperator = void (*)(const OpContext& node, const VectorRoutines& routines);
+using RunOperator = std::function<void(const OpContext& node, const VectorRoutines& routines)>;
 
 class RecurrentKernel final : public Kernel, private StageOperands, private NodeContext {
  public:
@@ -103,7 +102,7 @@ class RecurrentKernel final : public Kernel, private StageOperands, private Node
       : StageOperands(stage, node),
         NodeContext(*node.op, {inputs, outputs, intermediates}, node.options, node.custom_options,
                     stage.services),
-        run_(run),
+        run_(std::move(run)),
         routines_(*this, std::move(matrices), isa) {
     params_ = node.prepared_params;
   }
@@ -142,11 +141,10 @@ class RecurrentStep {
 
   // Weights that multiply each row of the floats of input `source`.
   Status AddRealInputs(int weights, int source, bool asymmetric) {
-    constexpr float kInfinity = std::numeric_limits<float>::infinity();
     const bool real = input(weights).type == DType::kFloat32;
     return AddInputs(weights, source, kAbsent,
                      {.scheme = real ? ops::Scheme::kFloat : ops::Scheme::kDynamicRange,
-                      .float_bounds = {-kInfinity, kInfinity},
+                      .float_bounds = kUnbounded,
                       .asymmetric_input = asymmetric});
   }
 
@@ -163,7 +161,7 @@ class RecurrentStep {
     if (!all_constant_) return false;
     step_.node = nullptr;
     step_.integer = input(0).type != DType::kFloat32;
-    step_.kernel = std::make_unique<RecurrentKernel>(lowering_.stage(), node_, run,
+    step_.kernel = std::make_unique<RecurrentKernel>(lowering_.stage(), node_, std::move(run),
                                                      std::move(matrices_), lowering_.isa());
     lowering_.Emit(std::move(step_));
     return true;
@@ -246,9 +244,50 @@ Result<bool> LowerRnn(const ops::RnnParams& params, RecurrentStep step) {
   return step.Emit([](const auto& node, const auto& routines) { ops::RunRnn(node, routines); });
 }
 
-Result<bool> LowerSvdf(RecurrentStep step) {
+Result<bool> LowerSvdf(Lowering& lowering, const StageNode& node) {
+  RecurrentStep step(lowering, node);
   RETURN_IF_ERROR(step.AddMatrix(ops::kSvdfFeatureWeights));
-  return step.Emit([](const auto& node, const auto& routines) { ops::RunSvdf(node, routines); });
+  const auto type = [&](int input) { return lowering.tensor(node.inputs[input]).type; };
+  const ops::TimeFilter filter =
+      DotKernelsAt(lowering.isa()).paired[type(ops::kSvdfState)][type(ops::kSvdfTimeWeights)];
+  return step.Emit([filter](const auto& context, const auto& routines) {
+    ops::RunSvdf(context, routines, filter);
+  });
+}
+
+// The joined input and the sums are outputs of the node, so other steps can give them.
+Result<bool> LowerBasicLstm(Lowering& lowering, const StageNode& node) {
+  using Lstm = ops::BasicLstm;
+  const ValueId joined = node.outputs[Lstm::kJoined];
+  const ValueId sums = node.outputs[Lstm::kSums];
+  const Tensor& weights = lowering.tensor(node.inputs[Lstm::kWeights]);
+  Convolution product{.input = lowering.ImageOf(joined),
+                      .output = lowering.ImageOf(sums),
+                      .filter = {.constant = lowering.Weights(node.inputs[Lstm::kWeights])},
+                      .bias = lowering.Constant(node.inputs[Lstm::kBias]),
+                      .arithmetic = {.float_bounds = kUnbounded},
+                      .type = weights.type,
+                      .output_type = lowering.tensor(sums).type,
+                      .label = "gate products"};
+  if (product.filter.constant == nullptr || product.bias == nullptr) return false;
+  product.filter.type = product.filter.constant->tensor.type;
+  if (product.integer()) {
+    product.filter.zero_point = weights.quantization.zero_point();
+    product.arithmetic = {.scheme = ops::Scheme::kInteger,
+                          .input_zero_point = Lstm::kZeroPoint,
+                          .bounds = ops::StoredRange(DType::kInt16),
+                          .multipliers = {&node.params<Multiplier>(), 1}};
+  }
+  DescribeProduct(weights.dim(1), weights.dim(0), product);
+  RETURN_IF_ERROR(EmitJoin(lowering, std::span(node.inputs).first(2), joined, 1));
+  ASSIGN_OR_RETURN(const bool as_vector, EmitVectorProduct(lowering, product));
+  if (!as_vector) RETURN_IF_ERROR(EmitDense(lowering, product).status());
+  lowering.Emit(
+      {.reads = {sums, node.inputs[Lstm::kOldCell]},
+       .writes = {node.outputs[Lstm::kNewState], node.outputs[Lstm::kNewCell]},
+       .kernel = std::make_unique<RecurrentKernel>(lowering.stage(), node, ops::FinishBasicLstm,
+                                                   std::vector<Matrix>(), lowering.isa())});
+  return true;
 }
 
 }  // namespace
@@ -256,7 +295,9 @@ Result<bool> LowerSvdf(RecurrentStep step) {
 Result<bool> LowerRecurrent(Lowering& lowering, const StageNode& node) {
   switch (node.op->code) {
     case OpCode::kLstm:
-      if (node.options.as<LstmOptions>().kernel_type != LstmKernel::kFull) return false;
+      if (node.options.as<LstmOptions>().kernel_type != LstmKernel::kFull) {
+        return LowerBasicLstm(lowering, node);
+      }
       [[fallthrough]];
     case OpCode::kUnidirectionalSequenceLstm:
     case OpCode::kBidirectionalSequenceLstm:
@@ -266,7 +307,7 @@ Result<bool> LowerRecurrent(Lowering& lowering, const StageNode& node) {
     case OpCode::kBidirectionalSequenceRnn:
       return LowerRnn(node.params<ops::RnnParams>(), {lowering, node});
     case OpCode::kSvdf:
-      return LowerSvdf({lowering, node});
+      return LowerSvdf(lowering, node);
     default:
       return false;
   }

@@ -62,7 +62,7 @@ class VectorProductLayer final : public Layer {
   void Run(const LayerCall& call) const override {
     const std::byte* vector = call.input(0).row(0);
     if (spread_depth_ > 0) {
-      kernels_.spread(call.input(0).row<int8_t>(0), spread_depth_, call.scratch);
+      kernels_.for_nibbles.spread(call.input(0).row<int8_t>(0), spread_depth_, call.scratch);
       vector = call.scratch;
     }
     const RowRange chunks = call.PartOf(ChunksOf(weights_.count()));
@@ -96,11 +96,13 @@ class VectorProductLayer final : public Layer {
   int field_count_;
 };
 
-// Int4 weights with a scale for each block. A chunk of them stays in the cache for all the rows.
+// Int4 or int8 weights with a scale for each block. A chunk of them stays in the cache for all the
+// rows.
 class BlockScaledLayer final : public Layer {
  public:
   BlockScaledLayer(const Convolution& convolution, Isa isa)
-      : kernels_(DotKernelsAt(isa)),
+      : kernels_(convolution.filter.is_narrow() ? DotKernelsAt(isa).for_nibbles
+                                                : DotKernelsAt(isa).for_bytes),
         widen_float16_(ConvertKernelsAt(isa).widen_float16),
         weights_(convolution.filter.constant->tensor),
         depth_(convolution.input.channels),
@@ -126,8 +128,8 @@ class BlockScaledLayer final : public Layer {
       kernels_.spread(std::vector<int8_t>(depth_, 1).data(), depth_, spread);
       for (int32_t chunk = 0; chunk < ChunksOf(units_); ++chunk) {
         const RowRange units = Chunks({chunk, chunk + 1}, units_);
-        kernels_.scaled_nibbles(Slice(units), Scales(units, scratch.data()), spread,
-                                reinterpret_cast<float*>(totals.data) + units.begin);
+        kernels_.scaled(Slice(units), Scales(units, scratch.data()), spread,
+                        reinterpret_cast<float*>(totals.data) + units.begin);
       }
     };
     ASSIGN_OR_RETURN(
@@ -157,7 +159,7 @@ class BlockScaledLayer final : public Layer {
       const BlockScales scales = Scales(units, call.scratch);
       for_each_pixel([&](int32_t y, ptrdiff_t x, const std::byte* spread) {
         float* const outputs = call.output().row<float>(y) + x * units_;
-        kernels_.scaled_nibbles(Slice(units), scales, spread, outputs + units.begin);
+        kernels_.scaled(Slice(units), scales, spread, outputs + units.begin);
         Finish(call.input(1).row<Sample>(y)[x], units, outputs);
       });
     }
@@ -168,7 +170,7 @@ class BlockScaledLayer final : public Layer {
   size_t ScalesBytes() const { return AlignedSize(sizeof(float) * kChunk * blocks_); }
 
   Rows Slice(RowRange units) const {
-    const ptrdiff_t stride = depth_ / 2;
+    const ptrdiff_t stride = ptrdiff_t{depth_} * BitsOf(weights_.type) / 8;
     return {weights_.raw().data() + units.begin * stride, stride, units.size(), depth_};
   }
 
@@ -196,7 +198,7 @@ class BlockScaledLayer final : public Layer {
     }
   }
 
-  const DotKernels& kernels_;
+  DotKernels::Spreading kernels_;
   decltype(ConvertKernels::widen_float16) widen_float16_;
   Tensor weights_;
   int32_t depth_;
@@ -260,7 +262,8 @@ Result<bool> LowerBlockScaled(Lowering& lowering, const StageNode& node) {
   const ValueId bias = node.inputs.size() > 2 ? node.inputs[2] : kOmitted;
   const Tensor* weights = lowering.Constant(node.inputs[1]);
   if (params.layout != ops::FullyConnectedParams::Layout::kBlockScaled || weights == nullptr ||
-      weights->type != DType::kInt4 || params.final_activation != Activation::kNone ||
+      (weights->type != DType::kInt4 && weights->type != DType::kInt8) ||
+      params.final_activation != Activation::kNone ||
       (bias != kOmitted && lowering.Constant(bias) == nullptr)) {
     return false;
   }

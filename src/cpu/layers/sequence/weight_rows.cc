@@ -54,7 +54,7 @@ void WeightRows::Measure(const DotKernels& kernels, int bits, PackedWeights& der
   std::vector<Line> spread;
   if (bits == 4) {
     spread.resize(SpreadBytes(rows_.length) / sizeof(Line));
-    kernels.spread(ones.data(), ones.size(), spread.data());
+    kernels.for_nibbles.spread(ones.data(), ones.size(), spread.data());
   }
   std::vector<int32_t> sums(rows_.count);
   dots_(rows_, bits == 4 ? static_cast<const void*>(spread.data()) : ones.data(), sums.data());
