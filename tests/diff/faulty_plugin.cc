@@ -42,7 +42,7 @@ Status Spoil(OpContext& node) {
   const int run = (*node.state<int>())++;
   if (fault == "crash") std::abort();
   if (fault == "hang") pause();
-  if (fault == "border") {
+  if (fault == "border" && output.dim(1) > 1) {
     const size_t row = output.bytes / output.dim(0) / output.dim(1);
     std::memcpy(output.data, output.raw().data() + row, row);
   }

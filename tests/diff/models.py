@@ -39,6 +39,18 @@ def network(dtype="qint8", **naming):
     return save(g, **naming)
 
 
+def upscaler():
+    """Three nodes whose results have the shapes that constants give."""
+    g = Builder(0)
+    x = g.input("float32", [1, 105])
+    x = g.op("RESHAPE", [x, g.const("int32", data=[1, 7, 5, 3])], g.like(x, [1, 7, 5, 3]))
+    x = g.op("RESIZE_BILINEAR", [x, g.const("int32", data=[9, 8])], g.like(x, [1, 9, 8, 3]))
+    shape = [1, 18, 16, 6]
+    operands = [g.const("int32", data=shape), g.weights("float32", [6, 2, 2, 3]), x]
+    g.op("TRANSPOSE_CONV", operands, g.like(x, shape), padding="SAME", stride_w=2, stride_h=2)
+    return save(g)
+
+
 def constant(dtype, data, path, q=None):
     """Gives `data` whatever its input is."""
     g = Builder(0)

@@ -78,18 +78,29 @@ def test_a_fault_in_a_callee_is_named_in_its_subgraph(darter, compare, faulty, o
     assert compare(model, *faulty(fault, "s1n1"))["agrees"]
 
 
+def reproduced_shapes():
+    tensors = unpack(Path("small/model.tflite").read_bytes()).subgraphs[0].tensors
+    return [tensor.shape.tolist() for tensor in tensors]
+
+
 @pytest.mark.parametrize("dtype", ["qint8", "float32"])
 @pytest.mark.parametrize(
     ("fault", "node", "shapes"),
     [
         ("off_by_one", 1, [[1, 1, 1, 1], [1, 1, 1, 1], [1], [1, 1, 1, 1]]),
+        ("border", 1, [[1, 2, 1, 1], [1, 1, 1, 1], [1], [1, 2, 1, 1]]),
         ("swapped", 2, [[1, 1, 1, 1]] * 3),
     ],
 )
 def test_the_reproducer_has_the_least_shapes(compare, faulty, dtype, fault, node, shapes):
     compare(models.network(dtype), *faulty(fault, f"n{node}"), "--reproducer=small")
-    tensors = unpack(Path("small/model.tflite").read_bytes()).subgraphs[0].tensors
-    assert [tensor.shape.tolist() for tensor in tensors] == shapes
+    assert reproduced_shapes() == shapes
+
+
+@pytest.mark.parametrize("node", range(3))
+def test_shape_operands_shrink_with_the_reproducer(compare, faulty, node):
+    compare(models.upscaler(), *faulty("off_by_one", f"n{node}"), "--reproducer=small")
+    assert max(np.prod(shape) for shape in reproduced_shapes()) <= 4
 
 
 @pytest.mark.parametrize(

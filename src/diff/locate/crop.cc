@@ -12,14 +12,32 @@ namespace {
 
 using Kind = Dimension::Kind;
 
-bool Has(const Dimension& dimension, const TensorInfo& info, int axis) {
+int32_t ExtentOf(const Case& whole, TensorAxis at) {
+  const Tensor& tensor = whole.graph.subgraphs[0].tensors[at.tensor].tensor;
+  return at.is_entry ? tensor.flat<int32_t>()[at.axis] : tensor.dim(at.axis);
+}
+
+int64_t CountElements(const Case& whole) {
+  int64_t count = 0;
+  for (const TensorInfo& info : whole.graph.subgraphs[0].tensors) count += info.tensor.elements();
+  return count;
+}
+
+bool Has(const Case& whole, const Dimension& dimension, TensorAxis at) {
+  if (ExtentOf(whole, at) != dimension.extent ||
+      at.is_entry != (dimension.kind == Kind::kOfShapeOperand)) {
+    return false;
+  }
+  const TensorInfo& info = whole.graph.subgraphs[0].tensors[at.tensor];
   const Shape& shape = info.tensor.shape;
-  if (shape[axis] != dimension.extent) return false;
+  const int axis = at.axis;
   switch (dimension.kind) {
+    case Kind::kOfShapeOperand:
+      return axis == dimension.axis;
     case Kind::kOfActivations:
       return !info.is_constant() && axis == dimension.axis;
-    case Kind::kOutputChannels:
-      return info.is_constant() && axis == 0;
+    case Kind::kOfConstants:
+      return info.is_constant() && axis == dimension.axis;
     case Kind::kInputChannels:
       return axis > 0 && axis == shape.rank() - 1;
     case Kind::kLast:
@@ -45,14 +63,18 @@ std::vector<TensorAxis> OperandAxes(const Case& whole) {
             : std::ranges::all_of(whole.inputs, [&](const Arrays& run) {
                 return run[port].shape == tensor.shape && !run[port].quantization.per_channel();
               });
-    if (!is_operand || cutter.GivesShape(index) || info.sparsity != nullptr ||
-        info.block_scales != kOmitted || !HasValues(tensor.type)) {
+    if (!is_operand || info.sparsity != nullptr || info.block_scales != kOmitted ||
+        !HasValues(tensor.type)) {
       continue;
     }
-    for (int axis = 0; axis < tensor.rank(); ++axis) {
-      if (tensor.dim(axis) > 1) axes.push_back({index, axis});
+    if (!cutter.GivesShape(index)) {
+      for (int axis = 0; axis < tensor.rank(); ++axis) axes.push_back({index, axis});
+    } else if (info.is_constant() && tensor.type == DType::kInt32 &&
+               tensor.elements() <= int64_t{2} * kMaxRank) {
+      for (int entry = 0; entry < tensor.elements(); ++entry) axes.push_back({index, entry, true});
     }
   }
+  std::erase_if(axes, [&](TensorAxis at) { return ExtentOf(whole, at) <= 1; });
   return axes;
 }
 
@@ -86,6 +108,14 @@ Result<Array> Slices(const Array& array, int axis, int32_t first, int32_t count)
 Status Crop(Case& whole, TensorAxis at, int32_t first, int32_t count) {
   Subgraph& main = whole.graph.subgraphs[0];
   TensorInfo& info = main.tensors[at.tensor];
+  if (at.is_entry) {
+    REQUIRE(first == 0, "an extent has no slices to choose from");
+    std::vector<int32_t> entries(info.tensor.flat<int32_t>().begin(),
+                                 info.tensor.flat<int32_t>().end());
+    entries[at.axis] = count;
+    SetConstantData(info.tensor, KeepBytes(whole.graph, std::as_bytes(std::span(entries))));
+    return {};
+  }
   if (info.is_constant()) {
     ASSIGN_OR_RETURN(const Array part, Slices(Array::CopyOf(info.tensor), at.axis, first, count));
     SetConstantData(info.tensor, KeepBytes(whole.graph, std::as_bytes(std::span(part.bytes))));
@@ -107,22 +137,33 @@ Status Crop(Case& whole, TensorAxis at, int32_t first, int32_t count) {
   return {};
 }
 
+Result<Case> WithInferredShapes(Case part, Side& kernels) {
+  Subgraph& main = part.graph.subgraphs[0];
+  ASSIGN_OR_RETURN(const Traces results,
+                   RunAll(kernels, Cutter(part.graph, 0), Wiring::kWatched,
+                          TracesOf(main.inputs, std::span(part.inputs).first(1))));
+  for (const auto& [tensor, value] : results[0]) {
+    main.tensors[tensor].tensor.shape = main.tensors[tensor].shape_signature = value.shape;
+  }
+  return part;
+}
+
 }  // namespace
 
 std::vector<TensorAxis> AxesOf(const Case& whole, const Dimension& dimension) {
   std::vector<TensorAxis> axes = OperandAxes(whole);
-  std::erase_if(axes, [&](TensorAxis at) {
-    return !Has(dimension, whole.graph.subgraphs[0].tensors[at.tensor], at.axis);
-  });
+  std::erase_if(axes, [&](TensorAxis at) { return !Has(whole, dimension, at); });
   return axes;
 }
 
 std::vector<Dimension> DimensionsOf(const Case& whole) {
   std::set<Dimension> guesses;
   for (const TensorAxis at : OperandAxes(whole)) {
-    const int32_t extent = whole.graph.subgraphs[0].tensors[at.tensor].tensor.dim(at.axis);
-    guesses.insert({Kind::kOfActivations, at.axis, extent});
-    for (const Kind kind : {Kind::kOutputChannels, Kind::kInputChannels, Kind::kLast, Kind::kAll}) {
+    const int32_t extent = ExtentOf(whole, at);
+    for (const Kind kind : {Kind::kOfActivations, Kind::kOfConstants, Kind::kOfShapeOperand}) {
+      guesses.insert({kind, at.axis, extent});
+    }
+    for (const Kind kind : {Kind::kInputChannels, Kind::kLast, Kind::kAll}) {
       guesses.insert({kind, 0, extent});
     }
   }
@@ -134,17 +175,23 @@ std::vector<Dimension> DimensionsOf(const Case& whole) {
   return dimensions;
 }
 
-Result<Case> Cropped(Case whole, std::span<const TensorAxis> axes, int32_t first, int32_t count,
-                     Side& kernels) {
-  for (const TensorAxis at : axes) RETURN_IF_ERROR(Crop(whole, at, first, count));
-  Subgraph& main = whole.graph.subgraphs[0];
-  ASSIGN_OR_RETURN(const Traces results,
-                   RunAll(kernels, Cutter(whole.graph, 0), Wiring::kWatched,
-                          TracesOf(main.inputs, std::span(whole.inputs).first(1))));
-  for (const auto& [tensor, value] : results[0]) {
-    main.tensors[tensor].tensor.shape = main.tensors[tensor].shape_signature = value.shape;
+Result<Case> Cropped(const Case& whole, std::span<const TensorAxis> axes, int32_t first,
+                     int32_t count, Side& kernels) {
+  REQUIRE(!axes.empty(), "there is nothing to crop");
+  Case part = whole;
+  for (const TensorAxis at : axes) RETURN_IF_ERROR(Crop(part, at, first, count));
+  Result<Case> fitted = WithInferredShapes(part, kernels);
+  // An axis and an entry of a shape operand may have to shrink in proportion.
+  const int32_t extent = ExtentOf(whole, axes[0]);
+  for (const TensorAxis other : OperandAxes(part)) {
+    const int64_t product = int64_t{ExtentOf(part, other)} * count;
+    if (fitted.ok() || other.is_entry == axes[0].is_entry || product % extent != 0) continue;
+    Case both = part;
+    RETURN_IF_ERROR(Crop(both, other, 0, static_cast<int32_t>(product / extent)));
+    fitted = WithInferredShapes(std::move(both), kernels);
   }
-  return whole;
+  REQUIRE(!fitted.ok() || CountElements(*fitted) < CountElements(whole), "it is no smaller");
+  return fitted;
 }
 
 }  // namespace darter::diff

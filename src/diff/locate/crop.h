@@ -20,11 +20,12 @@ struct Case {
 // guesses leave a model that does not run.
 struct Dimension {
   enum class Kind : uint8_t {
-    kOfActivations,   // The `axis` of each operand that is not a constant.
-    kOutputChannels,  // The first axis of each constant.
-    kInputChannels,   // The last axis of each operand that is not a vector.
+    kOfActivations,  // The `axis` of each operand that is not a constant.
+    kOfConstants,    // That of each constant: output channels, or a side of a filter.
+    kInputChannels,  // The last axis of each operand that is not a vector.
     kLast,
     kAll,
+    kOfShapeOperand,  // Entry `axis` of each constant that gives a shape.
   };
   Kind kind = Kind::kAll;
   int axis = 0;
@@ -36,6 +37,7 @@ struct Dimension {
 struct TensorAxis {
   int32_t tensor = 0;
   int axis = 0;
+  bool is_entry = false;  // Whether the extent is that element's value, in a shape operand.
 
   auto operator<=>(const TensorAxis&) const = default;
 };
@@ -44,9 +46,9 @@ struct TensorAxis {
 std::vector<Dimension> DimensionsOf(const Case& whole);
 std::vector<TensorAxis> AxesOf(const Case& whole, const Dimension& dimension);
 
-// Keeps `count` slices from `first` on each of the axes. The side `kernels` infers the shapes of
-// the results, and fails if the operands no longer fit.
-Result<Case> Cropped(Case whole, std::span<const TensorAxis> axes, int32_t first, int32_t count,
-                     Side& kernels);
+// Keeps `count` slices from `first` on each of the axes, which have one extent. The side `kernels`
+// infers the shapes of the results. Fails unless that makes a smaller model that runs.
+Result<Case> Cropped(const Case& whole, std::span<const TensorAxis> axes, int32_t first,
+                     int32_t count, Side& kernels);
 
 }  // namespace darter::diff
