@@ -1,6 +1,7 @@
 """What is said of two outputs, and when nothing can be."""
 
 import math
+from functools import reduce
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -159,8 +160,9 @@ def test_another_runtimes_c_library_is_a_side(darter, compare, build, maker):
 
 
 def test_the_microcontroller_runtime_is_a_side(darter, compare):
-    report = compare(models.network(), "--subject=micro")
-    assert (report["agrees"], len(report["layers"])) == (True, 4)
+    deep = models.plain(lambda g, x: reduce(lambda y, _: models.magnitude(g, y), range(150), x))
+    report = compare(deep, "--subject=micro")
+    assert (report["agrees"], len(report["layers"])) == (True, 300)
     words = darter.model(examples.arithmetic()), "--subject=micro"
     assert "cannot resize" in darter.error("diff", *words, "--shape=5,3:5,3", status=2)
     assert "only the main subgraph" in darter.error("diff", *words, "--signature=negate", status=2)

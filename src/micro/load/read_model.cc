@@ -65,9 +65,6 @@ class Reader {
 
   Result<List<int32_t>> ReadIndices(const FlatTable& table, int slot, int32_t least) {
     const std::span<const int32_t> indices = draft_.Array<int32_t>(table, slot);
-    if (indices.size() > kMaxOperands) {
-      return Unsupported("{} operands are past the limit of {}", indices.size(), kMaxOperands);
-    }
     for (const int32_t index : indices) {
       REQUIRE(index >= least && index < std::ssize(tensors_),
               "tensor {} is not one of the subgraph's {}", index, tensors_.size());
@@ -102,6 +99,9 @@ class Reader {
   Status ReadOperands(const FlatTable& table, int slot, Place& first, uint8_t& count) {
     const int32_t least = slot == schema::node::kInputs ? -1 : 0;  // An input may be omitted.
     ASSIGN_OR_RETURN(const List<int32_t> indices, ReadIndices(table, slot, least));
+    if (indices.size > kMaxOperands) {
+      return Unsupported("{} operands are past the limit of {}", indices.size, kMaxOperands);
+    }
     first = indices.first;
     count = static_cast<uint8_t>(indices.size);
     return {};
