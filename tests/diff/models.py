@@ -81,6 +81,13 @@ def magnitude(g, x):
     return g.op("ABS", [g.op("NEG", [x], g.like(x, x.shape))], g.like(x, x.shape))
 
 
+def add_batch(g, x):
+    """Computes the new shape from the old one."""
+    size = g.op("SHAPE", [x], g.result("int32", [1]), out_type="int32")
+    shape = g.op("CONCATENATION", [g.const("int32", data=[1]), size], g.like(size, [2]), axis=0)
+    return g.op("RESHAPE", [x, shape], g.like(x, [1, *x.shape]))
+
+
 def plain(compute):
     g = Builder(0)
     compute(g, g.input("float32", [4]))

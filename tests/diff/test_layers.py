@@ -31,6 +31,7 @@ def test_the_layer_with_a_narrow_range_is_the_noisiest_and_saturates(darter, com
     assert [layer["node"] for layer in layers] == [0, 1, 2, 3]
     assert [layer["saturated"] for layer in layers] == [0, 0, pytest.approx(0.5, abs=0.07), 0]
     assert layers[2]["added"]["snr_db"] < 15 < 40 < layers[1]["added"]["snr_db"]
+    assert layers[3]["added"]["agrees"], "the clipping of its input is not this node's noise"
     assert layers[3]["inherited"] == layers[2]["total"]
     text = darter.call("diff", model, "--reference", reference).stdout
     assert "node 2 (ADD" in text.split("inherited      total\n")[1].splitlines()[0]

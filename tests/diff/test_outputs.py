@@ -163,6 +163,7 @@ def test_the_microcontroller_runtime_is_a_side(darter, compare):
     deep = models.plain(lambda g, x: reduce(lambda y, _: models.magnitude(g, y), range(150), x))
     report = compare(deep, "--subject=micro")
     assert (report["agrees"], len(report["layers"])) == (True, 300)
+    assert len(compare(models.plain(models.add_batch), "--subject=micro")["layers"]) == 3
     words = darter.model(examples.arithmetic()), "--subject=micro"
     assert "cannot resize" in darter.error("diff", *words, "--shape=5,3:5,3", status=2)
     assert "only the main subgraph" in darter.error("diff", *words, "--signature=negate", status=2)

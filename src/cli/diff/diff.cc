@@ -55,7 +55,7 @@ void Print(const diff::Report& report) {
              std::ranges::all_of(report.layers, &diff::Difference::agrees, &diff::Layer::added)) {
     PrintLine("all {} nodes are right on right inputs", report.layers.size());
   }
-  if (const auto layers = diff::Noisiest(report, 10); layers.size() > 1) {
+  if (const auto layers = diff::Noisiest(report, 10); !layers.empty()) {
     PrintLine("noisiest layers, by signal-to-noise ratio:");
     PrintLine("  {:>10} {:>10} {:>10}", "added", "inherited", "total");
     for (const diff::Layer* layer : layers) {

@@ -133,6 +133,36 @@ Cutter::Cutter(const Graph& graph, int32_t subgraph)
       roles_[tensor].constant = constant;
     }
   }
+  MarkShapeArithmetic();
+}
+
+// What computes a shape from other shapes stays connected, so that a runtime can still fold it.
+void Cutter::MarkShapeArithmetic() {
+  const std::vector<Node>& nodes = subgraph().nodes;
+  const auto values_read = [](const Node& node) {
+    const Operator* const op = ops::FindOperator(node.code, node.custom_name);
+    std::vector<int32_t> tensors;
+    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+      if (node.inputs[i] != kOmitted && (op == nullptr || !op->shape_inputs.contains(i))) {
+        tensors.push_back(node.inputs[i]);
+      }
+    }
+    return tensors;
+  };
+  std::vector<bool> foldable(nodes.size());
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    foldable[i] = std::ranges::all_of(values_read(nodes[i]), [&](int32_t tensor) {
+      const Role& role = roles_[tensor];
+      return role.constant || (role.producer >= 0 && foldable[role.producer]);
+    });
+  }
+  for (size_t i = nodes.size(); i-- > 0;) {
+    if (!foldable[i] || std::ranges::none_of(nodes[i].outputs,
+                                             [&](int32_t tensor) { return GivesShape(tensor); })) {
+      continue;
+    }
+    for (const int32_t tensor : values_read(nodes[i])) roles_[tensor].shapes = true;
+  }
 }
 
 std::vector<int32_t> Cutter::Nodes(bool constant) const {

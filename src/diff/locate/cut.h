@@ -57,6 +57,7 @@ class Cutter {
     bool shapes = false;
   };
 
+  void MarkShapeArithmetic();
   bool IsFed(int32_t tensor, bool connected, const Trace& known) const;
   bool IsShown(int32_t tensor, Wiring wiring, int readers_inside) const;
   std::vector<bool> WithSources(const std::vector<bool>& chosen, Wiring wiring,

@@ -6,7 +6,7 @@
 
 #include "base/check.h"
 #include "diff/locate/callee.h"
-#include "diff/locate/match.h"
+#include "diff/locate/twin.h"
 #include "diff/measure.h"
 #include "graph/calls.h"
 
@@ -21,8 +21,7 @@ class Locator {
       : reference_(reference),
         subject_(subject),
         search_(search),
-        cutter_(subject.graph, subject.subgraph),
-        twin_cutter_(reference.graph, reference.subgraph) {}
+        cutter_(subject.graph, subject.subgraph) {}
 
   Result<Findings> Find(std::span<const Arrays> runs) {
     RETURN_IF_ERROR(TraceReference(runs));
@@ -44,32 +43,26 @@ class Locator {
   const Subgraph& subgraph() const { return cutter_.subgraph(); }
 
   Status TraceReference(std::span<const Arrays> runs) {
-    Traces inputs = TracesOf(reference_.inputs, runs);
-    ASSIGN_OR_RETURN(Traces results,
-                     RunAll(reference_.side, twin_cutter_, Wiring::kWatched, inputs));
-    (same_graph() ? right_ : twin_traces_) = Merged(std::move(inputs), std::move(results));
-    if (same_graph()) return {};
-    for (size_t i = 0; i < subject_.inputs.size(); ++i) {
-      twins_.emplace(subject_.inputs[i], reference_.inputs[i]);
-    }
-    twins_ = MatchResults(subgraph(), twin_cutter_.subgraph(), twins_);
-    for (const Trace& trace : twin_traces_) {
-      Trace& right = right_.emplace_back();
-      for (const auto [tensor, twin] : twins_) {
-        if (trace.contains(twin)) right.emplace(tensor, trace.at(twin));
-      }
+    if (same_graph()) {
+      ASSIGN_OR_RETURN(watched_, Watch(reference_, runs));
+    } else {
+      ASSIGN_OR_RETURN(Twin twin, Twin::Run(reference_, subject_, runs));
+      twin_.emplace(std::move(twin));
     }
     return {};
   }
 
-  Difference Against(const Traces& actual, std::span<const int32_t> tensors,
-                     size_t first_run = 0) const {
+  // The reference's values, and what each node should give on them.
+  const Traces& right() const { return twin_ ? twin_->whole() : watched_; }
+  const Traces& expected() const { return twin_ ? twin_->alone() : watched_; }
+
+  Difference Between(std::span<const Trace> wanted, const Traces& actual,
+                     std::span<const int32_t> tensors) const {
     Difference difference;
     for (size_t run = 0; run < actual.size(); ++run) {
-      const Trace& right = right_[first_run + run];
       for (const int32_t tensor : std::set(tensors.begin(), tensors.end())) {
-        if (!right.contains(tensor) || !actual[run].contains(tensor)) continue;
-        difference.Add(Measure(right.at(tensor), actual[run].at(tensor), search_.tolerance,
+        if (!wanted[run].contains(tensor) || !actual[run].contains(tensor)) continue;
+        difference.Add(Measure(wanted[run].at(tensor), actual[run].at(tensor), search_.tolerance,
                                static_cast<int>(run)));
       }
     }
@@ -79,11 +72,11 @@ class Locator {
   HeatMap FirstErrors(const Traces& actual, std::span<const int32_t> tensors) const {
     for (size_t run = 0; run < actual.size(); ++run) {
       for (const int32_t tensor : tensors) {
-        const auto right = right_[run].find(tensor);
+        const auto wanted = expected()[run].find(tensor);
         const auto value = actual[run].find(tensor);
-        if (right != right_[run].end() && value != actual[run].end() &&
-            !Measure(right->second, value->second, search_.tolerance).agrees()) {
-          return MapErrors(right->second, value->second);
+        if (wanted != expected()[run].end() && value != actual[run].end() &&
+            !Measure(wanted->second, value->second, search_.tolerance).agrees()) {
+          return MapErrors(wanted->second, value->second);
         }
       }
     }
@@ -92,25 +85,26 @@ class Locator {
 
   Layer Describe(int32_t index, const Traces& results, std::span<const int32_t> tensors) const {
     Layer layer = LayerOf(cutter_, index);
-    layer.added = Against(results, tensors);
+    layer.added = Between(expected(), results, tensors);
     if (!layer.added.agrees()) layer.heat = FirstErrors(results, tensors);
     return layer;
   }
 
   Status MeasureLayers() {
-    ASSIGN_OR_RETURN(const Traces alone, RunAll(subject_.side, cutter_, Wiring::kIsolated, right_));
+    ASSIGN_OR_RETURN(const Traces alone,
+                     RunAll(subject_.side, cutter_, Wiring::kIsolated, right()));
     ASSIGN_OR_RETURN(const Traces together,
-                     RunAll(subject_.side, cutter_, Wiring::kWatched, right_));
+                     RunAll(subject_.side, cutter_, Wiring::kWatched, right()));
     for (int32_t index = 0; index < std::ssize(subgraph().nodes); ++index) {
       const Node& node = subgraph().nodes[index];
       Layer layer = Describe(index, alone, node.outputs);
       if (layer.added.elements == 0 && layer.added.agrees()) continue;
-      layer.inherited = Against(together, node.inputs);
-      layer.total = Against(together, node.outputs);
-      for (const Trace& right : right_) {
+      layer.inherited = Between(right(), together, node.inputs);
+      layer.total = Between(right(), together, node.outputs);
+      for (const Trace& trace : right()) {
         for (const int32_t tensor : node.outputs) {
-          if (!right.contains(tensor) || layer.added.elements == 0) continue;
-          const int64_t count = CountSaturated(right.at(tensor), subgraph().tensors[tensor].tensor);
+          if (!trace.contains(tensor) || layer.added.elements == 0) continue;
+          const int64_t count = CountSaturated(trace.at(tensor), subgraph().tensors[tensor].tensor);
           layer.saturated += static_cast<double>(count) / static_cast<double>(layer.added.elements);
         }
       }
@@ -133,10 +127,10 @@ class Locator {
           if (traces[run].contains(tensor)) results[run].emplace(tensor, traces[run].at(tensor));
         }
       }
-      return search_.rounding->ExplainsCall(side, cutter_, node, right_, results);
+      return search_.rounding->ExplainsCall(side, cutter_, node, right(), results);
     };
     return search_.rounding != nullptr && !CalledSubgraphs(subgraph().nodes[node]).empty() &&
-           explains(subject_.side, alone) && explains(reference_.side, right_);
+           explains(subject_.side, alone) && explains(reference_.side, right());
   }
 
   void Blame(const Layer& layer, Nodes nodes) {
@@ -146,12 +140,12 @@ class Locator {
 
   // Whether the nodes, run together on right inputs, give a wrong result.
   Result<bool> Fails(std::span<const int32_t> nodes, size_t first_run, size_t num_runs) {
-    const Cut cut = cutter_.Take(nodes, Wiring::kFused, right_[first_run]);
+    const Cut cut = cutter_.Take(nodes, Wiring::kFused, right()[first_run]);
     ASSIGN_OR_RETURN(const Traces results,
-                     RunCut(subject_.side, cut, std::span(right_).subspan(first_run, num_runs)));
-    return !Against(results, cut.outputs, first_run).agrees();
+                     RunCut(subject_.side, cut, std::span(right()).subspan(first_run, num_runs)));
+    return !Between(std::span(expected()).subspan(first_run), results, cut.outputs).agrees();
   }
-  Result<bool> Fails(std::span<const int32_t> nodes) { return Fails(nodes, 0, right_.size()); }
+  Result<bool> Fails(std::span<const int32_t> nodes) { return Fails(nodes, 0, right().size()); }
 
   // Narrows `nodes`, which fail, to the earliest group that does and that can spare none.
   Result<Nodes> Narrow(Nodes nodes) {
@@ -176,8 +170,8 @@ class Locator {
     ASSIGN_OR_RETURN(const bool fails, Fails(all));
     if (!fails) return {};
     ASSIGN_OR_RETURN(Nodes group, Narrow(all));
-    const Cut cut = cutter_.Take(group, Wiring::kFused, right_[0]);
-    ASSIGN_OR_RETURN(const Traces results, RunCut(subject_.side, cut, right_));
+    const Cut cut = cutter_.Take(group, Wiring::kFused, right()[0]);
+    ASSIGN_OR_RETURN(const Traces results, RunCut(subject_.side, cut, right()));
     Layer layer = Describe(group.back(), results, cut.outputs);
     layer.total = layer.added;
     Blame(layer, std::move(group));
@@ -196,19 +190,19 @@ class Locator {
       ASSIGN_OR_RETURN(nodes, Narrow(prefix));
     }
     ASSIGN_OR_RETURN(const size_t end,
-                     Least(right_.size(), [&](size_t n) { return Fails(nodes, 0, n); }));
+                     Least(right().size(), [&](size_t n) { return Fails(nodes, 0, n); }));
     ASSIGN_OR_RETURN(const size_t count,
                      Least(end, [&](size_t n) { return Fails(nodes, end - n, n); }));
-    const auto traces = std::span(right_).subspan(end - count, count);
+    const auto traces = std::span(right()).subspan(end - count, count);
     const Cut cut = cutter_.Take(nodes, Wiring::kFused, traces[0]);
     Reproducer reproducer{{cut.graph, cut.InputsFrom(traces)}};
-    for (const Trace& trace : traces) {
-      Arrays& expected = reproducer.expected.emplace_back();
+    for (const Trace& trace : std::span(expected()).subspan(end - count, count)) {
+      Arrays& outputs = reproducer.expected.emplace_back();
       for (const int32_t tensor : cut.outputs) {
-        expected.push_back(trace.contains(tensor) ? trace.at(tensor) : Absent());
+        outputs.push_back(trace.contains(tensor) ? trace.at(tensor) : Absent());
       }
     }
-    std::optional<Case> twin = same_graph() ? std::nullopt : TwinOf(cut, end - count, count);
+    std::optional<Case> twin = twin_ ? twin_->CaseFor(cut, end - count, count) : std::nullopt;
     findings_.reproducer =
         same_graph() || twin
             ? Shrunk(std::move(reproducer), std::move(twin),
@@ -217,29 +211,11 @@ class Locator {
     return {};
   }
 
-  // The part of the reference's graph that has the same outputs as `cut`, if there is one.
-  std::optional<Case> TwinOf(const Cut& cut, size_t first_run, size_t num_runs) const {
-    std::vector<int32_t> outputs;
-    for (const int32_t tensor : cut.outputs) {
-      if (!twins_.contains(tensor)) return std::nullopt;
-      outputs.push_back(twins_.at(tensor));
-    }
-    Nodes nodes = twin_cutter_.Nodes(false);
-    std::erase_if(nodes, [&](int32_t node) {
-      const std::span<const int32_t> results = twin_cutter_.subgraph().nodes[node].outputs;
-      return std::ranges::find_first_of(results, outputs) == results.end();
-    });
-    const auto traces = std::span(twin_traces_).subspan(first_run, num_runs);
-    const Cut twin = twin_cutter_.Take(nodes, Wiring::kFused, traces[0]);
-    if (twin.outputs != outputs) return std::nullopt;
-    return Case{twin.graph, twin.InputsFrom(traces)};
-  }
-
   // Searches the subgraphs that the blamed node calls, if any, and if they can run alone.
   Findings LookInside() const {
     if (!same_graph()) return {};
     const Result<Calls> calls =
-        CallsOf(reference_.side, cutter_, findings_.divergence->layer.node, right_);
+        CallsOf(reference_.side, cutter_, findings_.divergence->layer.node, right());
     if (!calls.ok()) return {};
     Search search = search_;
     search.outputs_differ = true;
@@ -257,11 +233,8 @@ class Locator {
   const Contender& subject_;
   const Search& search_;
   Cutter cutter_;
-  Cutter twin_cutter_;  // Of the reference's graph.
-  Traces right_;        // The reference's values, under the subject's indices.
-  // Only if the graphs differ: the same under its own, and its tensor for each of the subject's.
-  Traces twin_traces_;
-  std::map<int32_t, int32_t> twins_;
+  Traces watched_;            // If the two have one graph.
+  std::optional<Twin> twin_;  // If not.
   Findings findings_;
 };
 

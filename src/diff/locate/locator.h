@@ -11,14 +11,6 @@
 
 namespace darter::diff {
 
-// A side, and the subgraph that it runs.
-struct Contender {
-  Side& side;
-  const Graph& graph;
-  int32_t subgraph = 0;
-  std::vector<int32_t> inputs{};  // Its input tensors, in the order of each run's arrays.
-};
-
 struct Findings {
   std::vector<Layer> layers{};
   std::optional<Divergence> divergence{};

@@ -52,6 +52,14 @@ Result<Traces> RunAll(Side& side, const Cutter& cutter, Wiring wiring, const Tra
   return Merged(std::move(activations), std::move(weights));
 }
 
+Result<Traces> Watch(const Contender& contender, std::span<const Arrays> runs) {
+  Traces inputs = TracesOf(contender.inputs, runs);
+  ASSIGN_OR_RETURN(Traces results,
+                   RunAll(contender.side, Cutter(contender.graph, contender.subgraph),
+                          Wiring::kWatched, inputs));
+  return Merged(std::move(inputs), std::move(results));
+}
+
 Traces Merged(Traces traces, Traces more) {
   for (size_t run = 0; run < traces.size(); ++run) traces[run].merge(more[run]);
   return traces;

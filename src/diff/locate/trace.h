@@ -14,6 +14,14 @@ namespace darter::diff {
 
 using Traces = std::vector<Trace>;  // One for each of the consecutive runs of an interpreter.
 
+// A side, and the subgraph that it runs.
+struct Contender {
+  Side& side;
+  const Graph& graph;
+  int32_t subgraph = 0;
+  std::vector<int32_t> inputs{};  // Its input tensors, in the order of each run's arrays.
+};
+
 // Each run has an array for each tensor.
 Traces TracesOf(std::span<const int32_t> tensors, std::span<const Arrays> runs);
 
@@ -26,6 +34,9 @@ Result<Traces> RunCut(Side& side, const Cut& cut, std::span<const Trace> given);
 
 // The results of every node.
 Result<Traces> RunAll(Side& side, const Cutter& cutter, Wiring wiring, const Traces& given);
+
+// The inputs, and the results of every node as they follow from them.
+Result<Traces> Watch(const Contender& contender, std::span<const Arrays> runs);
 
 // Adds what `traces` lacks of `more`, run by run.
 Traces Merged(Traces traces, Traces more);
