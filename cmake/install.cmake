@@ -26,9 +26,12 @@ function(darter_install_cli component bin_dir prefix)
   endif()
   set_target_properties(darter_cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib/darter)
   install(RUNTIME_DEPENDENCY_SET ${component}_libraries
-    PRE_INCLUDE_REGEXES "^lib(jpeg|miniz|png16|z)\\." PRE_EXCLUDE_REGEXES .
+    PRE_INCLUDE_REGEXES "^lib(jpeg|miniz|png16|z)\\."
+      "^lib(sndfile|FLAC|mp3lame|mpg123|ogg|opus|vorbis|vorbisenc)\\."
+    PRE_EXCLUDE_REGEXES .
     DESTINATION ${prefix}/lib/darter COMPONENT ${component})
-  foreach(package cli11 fmt libhwy libjpeg-turbo libpng miniz nlohmann_json zlib)
+  foreach(package cli11 fmt libhwy libjpeg-turbo libpng miniz nlohmann_json zlib
+      libsndfile lame libflac libogg libopus libvorbis mpg123)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/.toolchain/share/licenses/${package}
       DESTINATION ${prefix}/${CMAKE_INSTALL_DOCDIR}/third-party COMPONENT ${component})
   endforeach()

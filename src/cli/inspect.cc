@@ -93,19 +93,30 @@ Result<Json> DescribePlan(const Model& model, const SessionOptions& options) {
   RETURN_IF_ERROR(session.runner->Allocate());
   RETURN_IF_ERROR(FillInputs(session, {}));
   session.interpreter.SetProfiling(true);
-  RETURN_IF_ERROR(session.runner->Invoke());
+  const Status run = session.runner->Invoke();
+  if (run.code() == StatusCode::kUnsupported) return run;
   Json steps = Json::array();
   for (const StepProfile& step : session.interpreter.profile()) steps.push_back(DescribeStep(step));
   ASSIGN_OR_RETURN(const auto plan, session.interpreter.execution_plan(session.entry.subgraph));
+  Json partitions = Json::array();
   Json left_out = Json::array();
   for (const PlanStep& step : plan) {
-    if (options.plugins.empty() || !step.delegate.empty()) continue;
-    left_out.push_back({{"node", step.nodes[0]}, {"reason", step.reason}});
+    if (!step.delegate.empty()) {
+      partitions.push_back({{"delegate", step.delegate},
+                            {"subgraph", session.entry.subgraph},
+                            {"nodes", step.nodes}});
+    } else if (!options.plugins.empty()) {
+      left_out.push_back({{"node", step.nodes[0]}, {"reason", step.reason}});
+    }
   }
-  return Json{{"isa", session.interpreter.isa()},
-              {"arena_bytes", session.interpreter.arena_bytes()},
-              {"steps", std::move(steps)},
-              {"not_delegated", std::move(left_out)}};
+  Json described = {{"isa", session.interpreter.isa()},
+                    {"arena_bytes", session.interpreter.arena_bytes()},
+                    {"steps", std::move(steps)},
+                    {"partitions", std::move(partitions)},
+                    {"not_delegated", std::move(left_out)}};
+  // A random divisor or shape can be wrong for a model that is sound.
+  if (!run.ok()) described["stopped_by"] = run.message();
+  return described;
 }
 
 // Text as it is, and a list of one as that one.
@@ -158,6 +169,13 @@ void PrintReport(const Json& report) {
   PrintLine("Plan for {}: {} steps", Plain(plan["isa"]), plan["steps"].size());
   for (const Json& step : plan["steps"]) {
     PrintLine("  {:<11} {}", NodesOfStep(step), Plain(step["label"]));
+  }
+  if (plan.contains("stopped_by")) {
+    PrintLine("  It may go on, but random inputs stopped the run: {}", Plain(plan["stopped_by"]));
+  }
+  if (!plan["partitions"].empty()) PrintLine("Partitions");
+  for (const Json& partition : plan["partitions"]) {
+    PrintLine("  {:<11} {}", NodesOfStep(partition), Plain(partition["delegate"]));
   }
   if (!plan["not_delegated"].empty()) PrintLine("Not delegated");
   for (const Json& node : plan["not_delegated"]) {

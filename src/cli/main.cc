@@ -147,11 +147,12 @@ void AddResultFlags(CLI::App& command, ResultOptions& options) {
 }
 
 CLI::App* AddRun(CLI::App& app, RunOptions& options) {
-  CLI::App* command = app.add_subcommand("run", "Run a model on images, audio or arrays");
+  CLI::App* command = app.add_subcommand("run", "Run a model on images, audio, text or arrays");
   AddModel(*command, options.session, options.json);
   command
       ->add_option("inputs", options.inputs,
-                   "JPEG, PNG, BMP, WAV, .npy, .npz or .raw files, folders of them, or NAME=FILE")
+                   "JPEG, PNG, BMP, WAV, FLAC, Ogg, text, .npy, .npz or .raw files, folders of "
+                   "them, or NAME=FILE")
       ->type_name("FILE");
   AddInputFlags(*command, options.input);
   AddResultFlags(*command, options.result);
@@ -159,6 +160,7 @@ CLI::App* AddRun(CLI::App& app, RunOptions& options) {
   darter run mobilenet.tflite cat.jpg --labels imagenet.txt
   darter run detector.tflite photos/ --output found/ --json
   darter run face.tflite face.png --pixel-range -1,1
+  echo 'what a film' | darter run sentiment.tflite /dev/stdin
   darter run encoder.tflite ids=ids.npy mask=mask.npy)");
   return command;
 }

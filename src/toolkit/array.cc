@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "base/check.h"
+#include "darter/packed_views.h"
 #include "toolkit/text.h"
 
 namespace darter::inline toolkit {
@@ -115,6 +116,16 @@ Result<Array> FromRawBytes(std::string bytes, DType type, const Shape& shape) {
   REQUIRE(bytes.size() == expected, "it has {} bytes of data, but {} takes {}", bytes.size(),
           Describe(type, shape), expected);
   return Array{type, shape, {}, std::move(bytes)};
+}
+
+Result<Array> FromStrings(std::span<const std::string_view> strings, const Shape& shape) {
+  int64_t characters = 0;
+  for (const std::string_view text : strings) characters += std::ssize(text);
+  ASSIGN_OR_RETURN(const size_t bytes, StringsWriter::BytesFor(std::ssize(strings), characters));
+  Array array{DType::kString, shape, {}, std::string(bytes, '\0')};
+  StringsWriter writer(array.bytes.data(), std::ssize(strings));
+  for (const std::string_view text : strings) writer.Append(text);
+  return array;
 }
 
 Result<Shape> ParseShape(std::string_view text) {

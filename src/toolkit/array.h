@@ -38,6 +38,9 @@ Array FromRealValues(std::span<const double> values, DType type, const Shape& sh
 // Requires as many bytes as the type and shape take.
 Result<Array> FromRawBytes(std::string bytes, DType type, const Shape& shape);
 
+// Requires as many strings as the shape has elements.
+Result<Array> FromStrings(std::span<const std::string_view> strings, const Shape& shape);
+
 // The extents, separated by commas: "1,224,224,3".
 Result<Shape> ParseShape(std::string_view text);
 

@@ -20,4 +20,12 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::vector<std::string_view> LinesOf(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  auto lines = Split(text, text.find('\n') != std::string_view::npos ? '\n' : '\r');
+  for (std::string_view& line : lines) line = line.substr(0, line.find_last_not_of('\r') + 1);
+  return lines;
+}
+
 }  // namespace darter::inline toolkit

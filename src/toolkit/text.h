@@ -12,6 +12,9 @@ std::string_view Trimmed(std::string_view text);
 // Keeps empty pieces, but for one at the end.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 
+// The lines of a text file, without a byte-order mark or the ending of any system.
+std::vector<std::string_view> LinesOf(std::string_view text);
+
 // The whole of `text` must be the number.
 template <typename T>
 std::optional<T> ParseInteger(std::string_view text) {

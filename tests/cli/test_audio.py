@@ -1,4 +1,7 @@
+import ctypes
 import struct
+import sys
+import uuid
 import wave
 from pathlib import Path
 
@@ -31,11 +34,29 @@ def test_depth_and_channels_change_nothing(darter, width):
 
 @pytest.mark.parametrize("size", [4, 8])
 def test_streamed_extensible_floats_after_an_odd_chunk(darter, size):
-    layout = struct.pack("<HHIIHH8xH14x", 0xFFFE, 1, 16000, 16000 * size, size, 8 * size, 3)
+    bits, floats = 8 * size, uuid.UUID("00000003-0000-0010-8000-00aa00389b71").bytes_le
+    layout = (
+        struct.pack("<HHIIHHHH4x", 0xFFFE, 1, 16000, 16000 * size, size, bits, 22, bits) + floats
+    )
     chunks = b"fmt \x28\0\0\0" + layout + b"LIST\3\0\0\0abc\0data\xff\xff\xff\xff"
     data = SAMPLES.astype(f"<f{size}").tobytes()
     Path("in.wav").write_bytes(b"RIFF\xff\xff\xff\xffWAVE" + chunks + data)
     np.testing.assert_array_equal(darter.outputs(MODEL, "in.wav")[0], [SAMPLES])
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "error"), [("in.flac", 0x170002, 0), ("in.wav", 0x10010, 0.02)]
+)
+def test_flac_and_mu_law(darter, name, encoding, error):
+    sndfile = ctypes.CDLL(Path(sys.base_prefix, "lib/libsndfile.so"))
+    sndfile.sf_open.restype = ctypes.c_void_p
+    layout = ctypes.create_string_buffer(struct.pack("qiiiii4x", 0, 16000, 1, encoding, 0, 0))
+    file = ctypes.c_void_p(sndfile.sf_open(name.encode(), 0x20, layout))
+    sndfile.sf_write_short(file, np.int16(SAMPLES * 32768).tobytes(), ctypes.c_int64(len(SAMPLES)))
+    sndfile.sf_close(file)
+    np.testing.assert_allclose(darter.outputs(MODEL, name)[0], [SAMPLES], rtol=0, atol=error)
+    Path(name).write_bytes(Path(name).read_bytes()[:-9])
+    assert name in darter.error("run", "model.tflite", name)
 
 
 def test_int16_models_get_pcm(darter):

@@ -1,5 +1,6 @@
 from conformance.builder import Builder
 from conformance.writer import to_tflite
+from darter import delegate_path
 
 from .models import Port, echo
 
@@ -33,3 +34,21 @@ def test_every_unsupported_operator_is_named(darter):
     for message in darter.json("inspect", model)["cannot_run"], darter.error("bench", model):
         assert "First" in message
         assert "Second" in message
+
+
+def test_partitions_and_what_is_left_out(darter, demo):
+    words = "inspect", demo / "shapes.tflite", "--delegate", delegate_path(), "--exclude-nodes=2"
+    plan = darter.json(*words)["plan"]
+    assert [partition["nodes"] for partition in plan["partitions"]] == [[0, 1], [3, 4, 5]]
+    assert [entry["node"] for entry in plan["not_delegated"]] == [2]
+    assert "Partitions\n  0-1         libdarter_delegate.so\n  3-5 " in darter.text(*words)
+    assert darter.json("inspect", demo / "shapes.tflite")["plan"]["partitions"] == []
+
+
+def test_random_inputs_that_fail_do_not_condemn_the_model(darter):
+    graph = Builder(0)
+    operands = [graph.input("int32", [2]), graph.input("int32", [2])]
+    graph.outputs = [graph.op("FLOOR_MOD", operands)]
+    report = darter.json("inspect", darter.model(to_tflite(graph)))
+    assert "cannot_run" not in report
+    assert "divisor is zero" in report["plan"]["stopped_by"]

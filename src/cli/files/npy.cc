@@ -43,17 +43,27 @@ void SwapBytes(Array& array, size_t size) {
   }
 }
 
-std::string FromColumnMajor(const Array& array, size_t size) {
+std::string FromColumnMajor(std::string_view columns, const Shape& shape, size_t size) {
   std::string rows;
-  rows.reserve(array.bytes.size());
-  for (const Index& index : Indices(array.shape)) {
+  rows.reserve(columns.size());
+  for (const Index& index : Indices(shape)) {
     int64_t offset = 0;
     for (int axis = index.rank() - 1; axis >= 0; --axis) {
-      offset = offset * array.shape[axis] + index[axis];
+      offset = offset * shape[axis] + index[axis];
     }
-    rows.append(array.bytes, offset * size, size);
+    rows.append(columns, offset * size, size);
   }
   return rows;
+}
+
+// Each element is `width` bytes, padded with zeros.
+Result<Array> DecodeStrings(std::string_view data, const Shape& shape, size_t width) {
+  std::vector<std::string_view> strings;
+  for (size_t at = 0; at < data.size(); at += width) {
+    const std::string_view padded = data.substr(at, width);
+    strings.push_back(padded.substr(0, padded.find_last_not_of('\0') + 1));
+  }
+  return FromStrings(strings, shape);
 }
 
 Status WriteArray(const std::string& path, std::string_view code, const Shape& shape,
@@ -91,15 +101,26 @@ Result<Array> DecodeNpy(std::string_view bytes) {
   ASSIGN_OR_RETURN(const std::string_view fortran, ValueOf(header, "'fortran_order'", ':', ",}"));
   ASSIGN_OR_RETURN(const std::string_view extents, ValueOf(header, "'shape'", '(', ")"));
   ASSIGN_OR_RETURN(const Shape shape, ParseShape(extents));
+  const std::string_view data = bytes.substr(data_at);
+  if (descr.starts_with("|S")) {
+    const size_t width = ParseInteger<uint32_t>(descr.substr(2)).value_or(0);
+    REQUIRE(width > 0 && data.size() % width == 0 &&
+                std::cmp_equal(data.size() / width, shape.elements()),
+            "it has {} bytes of data, which are not {} strings of type '{}'", data.size(), shape,
+            descr);
+    return DecodeStrings(fortran == "True" ? FromColumnMajor(data, shape, width) : data, shape,
+                         width);
+  }
   const TypeCode* const type =
       std::ranges::find(kTypeCodes, descr.substr(descr.empty() ? 0 : 1), &TypeCode::code);
-  REQUIRE(type != std::end(kTypeCodes), "the array must hold numbers, but its type is '{}'", descr);
+  REQUIRE(type != std::end(kTypeCodes),
+          "the array must hold numbers, or bytes as from numpy.char.encode, but its type is '{}'",
+          descr);
 
-  ASSIGN_OR_RETURN(Array array,
-                   FromRawBytes(std::string(bytes.substr(data_at)), type->type, shape));
+  ASSIGN_OR_RETURN(Array array, FromRawBytes(std::string(data), type->type, shape));
   const size_t size = BitsOf(array.type) / 8;
   if (descr.starts_with('>')) SwapBytes(array, type->code.starts_with('c') ? size / 2 : size);
-  if (fortran == "True") array.bytes = FromColumnMajor(array, size);
+  if (fortran == "True") array.bytes = FromColumnMajor(array.bytes, shape, size);
   return array;
 }
 

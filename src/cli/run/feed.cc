@@ -16,10 +16,14 @@ Result<Image> DecodeImage(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xD8")) return DecodeJpeg(bytes);
   if (bytes.starts_with("\x89PNG")) return DecodePng(bytes);
   if (bytes.starts_with("BM")) return DecodeBmp(bytes);
-  return Invalid("it is not a JPEG, PNG, BMP, WAV or .npy file (name raw tensor bytes *.raw)");
+  return Invalid(
+      "it is not a JPEG, PNG, BMP, WAV, FLAC, Ogg or .npy file (name raw tensor bytes *.raw)");
 }
 
 Result<Feed> FeedBytes(std::string bytes, bool raw, const InputSpec& input) {
+  if (input.tensor().type == DType::kString && (raw || !bytes.starts_with(kNpyMagic))) {
+    return raw ? FeedString(bytes, input) : FeedText(bytes, input);
+  }
   REQUIRE(!bytes.empty(), "the file is empty");
   if (raw) {
     ASSIGN_OR_RETURN(Array array,
@@ -30,8 +34,8 @@ Result<Feed> FeedBytes(std::string bytes, bool raw, const InputSpec& input) {
     ASSIGN_OR_RETURN(Array array, DecodeNpy(bytes));
     return FeedArray(std::move(array), input);
   }
-  if (bytes.starts_with("RIFF") && bytes.size() >= 12 && bytes.compare(8, 4, "WAVE") == 0) {
-    ASSIGN_OR_RETURN(const Sound sound, DecodeWav(bytes));
+  if (IsSound(bytes)) {
+    ASSIGN_OR_RETURN(const Sound sound, DecodeSound(bytes));
     return FeedSound(sound, input);
   }
   ASSIGN_OR_RETURN(Image image, DecodeImage(bytes));

@@ -8,7 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/files/image.h"
-#include "cli/files/wav.h"
+#include "cli/files/sound.h"
 #include "cli/metadata.h"
 #include "cli/session.h"
 #include "toolkit/array.h"
@@ -49,6 +49,9 @@ struct InputSpec {
 
 Result<Feed> FeedImage(Image image, const InputSpec& input);
 Result<Feed> FeedSound(const Sound& sound, const InputSpec& input);
+// For an input of strings: all the bytes as one, or the lines of a text.
+Result<Feed> FeedString(std::string_view bytes, const InputSpec& input);
+Result<Feed> FeedText(std::string_view text, const InputSpec& input);
 Result<Feed> FeedArray(Array array, const InputSpec& input);
 
 // Goes by the file's contents, but for .raw and .bin files, which are the tensor's bytes.

@@ -18,18 +18,26 @@ namespace fs = std::filesystem;
 
 bool IsArchive(const std::string& path) { return ExtensionOf(path) == ".npz"; }
 
-Result<std::vector<std::string>> FilesIn(const std::string& folder) {
-  constexpr std::string_view kExtensions[] = {".jpg", ".jpeg", ".png", ".bmp", ".wav",
-                                              ".npy", ".npz",  ".raw", ".bin"};
+// Text is taken only for a model of strings, since folders of images often have notes or labels.
+Result<std::vector<std::string>> FilesIn(const std::string& folder, const EntryPoint& entry) {
+  std::vector<std::string_view> extensions = {".npy", ".npz", ".raw", ".bin"};
+  const bool takes_text = std::ranges::any_of(
+      entry.inputs, [](const Port& port) { return port.declared->tensor.type == DType::kString; });
+  if (takes_text) {
+    extensions.emplace_back(".txt");
+  } else {
+    extensions.insert(extensions.end(), {".jpg", ".jpeg", ".png", ".bmp", ".wav", ".flac", ".ogg"});
+  }
   std::vector<std::string> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const fs::path& path = entry.path();
-    if (entry.is_regular_file() && !path.filename().string().starts_with('.') &&
-        std::ranges::count(kExtensions, ExtensionOf(path)) > 0) {
+  for (const fs::directory_entry& item : fs::directory_iterator(folder)) {
+    const fs::path& path = item.path();
+    if (item.is_regular_file() && !path.filename().string().starts_with('.') &&
+        std::ranges::count(extensions, ExtensionOf(path)) > 0) {
       files.push_back(path);
     }
   }
-  REQUIRE(!files.empty(), "the folder {} has no images, audio or arrays", folder);
+  REQUIRE(!files.empty(), "the folder {} has no {} or arrays", folder,
+          takes_text ? "text" : "images, audio");
   std::ranges::sort(files);
   return files;
 }
@@ -39,13 +47,15 @@ struct Argument {
   std::string file;
 };
 
-Result<std::vector<Argument>> Expanded(std::span<const std::string> words) {
+Result<std::vector<Argument>> Expanded(std::span<const std::string> words,
+                                       const EntryPoint& entry) {
   std::vector<Argument> arguments;
   for (const std::string& word : words) {
     const size_t equals = fs::exists(word) ? std::string::npos : word.find('=');
     const std::string name = equals == std::string::npos ? "" : word.substr(0, equals);
     const std::string path = word.substr(equals + 1);
-    ASSIGN_OR_RETURN(const auto files, fs::is_directory(path) ? FilesIn(path) : std::vector{path});
+    ASSIGN_OR_RETURN(const auto files,
+                     fs::is_directory(path) ? FilesIn(path, entry) : std::vector{path});
     for (const std::string& file : files) arguments.push_back({name, file});
   }
   return arguments;
@@ -88,7 +98,7 @@ Result<std::vector<Feed>> ReadArchive(const std::string& path, std::span<const I
 }  // namespace
 
 Result<std::vector<Job>> PlanJobs(std::span<const std::string> words, const EntryPoint& entry) {
-  ASSIGN_OR_RETURN(const std::vector<Argument> arguments, Expanded(words));
+  ASSIGN_OR_RETURN(const std::vector<Argument> arguments, Expanded(words, entry));
   const bool archives = std::ranges::all_of(arguments, IsArchive, &Argument::file);
   std::vector<Job> jobs;
   if (!arguments.empty() && (archives || entry.inputs.size() == 1)) {

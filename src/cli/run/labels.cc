@@ -10,14 +10,6 @@
 namespace darter::cli {
 namespace {
 
-std::vector<std::string_view> LinesOf(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  auto lines = Split(text, text.find('\n') != std::string_view::npos ? '\n' : '\r');
-  std::ranges::transform(lines, lines.begin(), Trimmed);
-  return lines;
-}
-
 Labels ByLine(const std::vector<std::string_view>& lines, bool count_empty_lines) {
   Labels labels;
   int64_t index = 0;
@@ -66,7 +58,8 @@ std::string NameOf(const Labels& labels, int64_t index) {
 Result<Labels> ParseLabels(std::string_view text, std::optional<int64_t> classes,
                            std::optional<int> offset) {
   REQUIRE(text.find('\0') == std::string_view::npos, "the labels must be saved as UTF-8 text");
-  const std::vector<std::string_view> lines = LinesOf(text);
+  std::vector<std::string_view> lines = LinesOf(text);
+  std::ranges::transform(lines, lines.begin(), Trimmed);
   const Labels prefixed = ByPrefix(lines);
   const Labels likeliest = prefixed.empty() ? ByLine(lines, true) : prefixed;
   REQUIRE(!likeliest.empty(), "there are no labels in it");

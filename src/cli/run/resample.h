@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/files/image.h"
-#include "cli/files/wav.h"
+#include "cli/files/sound.h"
 
 namespace darter::cli {
 

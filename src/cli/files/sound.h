@@ -14,7 +14,9 @@ struct Sound {
   std::vector<double> samples{};
 };
 
-// Reads integer and float PCM, and averages the channels.
-Result<Sound> DecodeWav(std::string_view bytes);
+// Whether it starts as a WAV, FLAC or Ogg file does.
+bool IsSound(std::string_view bytes);
+// Averages the channels.
+Result<Sound> DecodeSound(std::string_view bytes);
 
 }  // namespace darter::cli

@@ -1,0 +1,46 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/check.h"
+#include "cli/run/feed.h"
+#include "toolkit/text.h"
+
+namespace darter::cli {
+namespace {
+
+// The strings go along the first axis that the model leaves open, if they do not fit as it is.
+Result<Feed> FeedStrings(std::span<const std::string_view> strings, const InputSpec& input) {
+  Shape shape = input.tensor().shape;
+  const Shape open = input.port.OpenShape();
+  const auto* const axis = std::ranges::find(open, -1);
+  if (axis != open.end() && shape.elements() == 1) {
+    shape[axis - open.begin()] = static_cast<int32_t>(strings.size());
+  }
+  REQUIRE(shape.elements() == std::ssize(strings), "it has {} strings, but {}", strings.size(),
+          input.Takes());
+  ASSIGN_OR_RETURN(Array array, FromStrings(strings, shape));
+  return Feed{std::move(array)};
+}
+
+}  // namespace
+
+Result<Feed> FeedString(std::string_view bytes, const InputSpec& input) {
+  return FeedStrings({&bytes, 1}, input);
+}
+
+Result<Feed> FeedText(std::string_view text, const InputSpec& input) {
+  REQUIRE(text.find('\0') == std::string_view::npos,
+          "it is not UTF-8 text, and {} (name other bytes *.raw)", input.Takes());
+  std::vector<std::string_view> lines = LinesOf(text);
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  REQUIRE(!lines.empty(), "the file has no text");
+  const bool takes_one =
+      std::ranges::all_of(input.port.OpenShape(), [](int32_t extent) { return extent == 1; });
+  if (takes_one) return FeedString(fmt::format("{}", fmt::join(lines, "\n")), input);
+  return FeedStrings(lines, input);
+}
+
+}  // namespace darter::cli
