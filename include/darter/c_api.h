@@ -16,9 +16,13 @@ DARTER_C_API TfLiteStatus DarterInterpreterSetNumThreads(TfLiteInterpreter* inte
                                                          int32_t threads);
 DARTER_C_API int32_t DarterInterpreterGetNumThreads(const TfLiteInterpreter* interpreter);
 DARTER_C_API void DarterInterpreterEnableCancellation(TfLiteInterpreter* interpreter);
+// While `is_cancelled`, which runs call before each step, is true, they end with kTfLiteError.
+DARTER_C_API void DarterInterpreterSetCancellationFunction(TfLiteInterpreter* interpreter,
+                                                           void* data, bool (*is_cancelled)(void*));
 // One run, as with TfLiteInterpreterOptionsSetEnableDelegateFallback.
 DARTER_C_API TfLiteStatus DarterInterpreterInvokeWithFallback(TfLiteInterpreter* interpreter);
 
+DARTER_C_API int32_t DarterInterpreterGetSubgraphCount(const TfLiteInterpreter* interpreter);
 DARTER_C_API int32_t DarterInterpreterGetTensorCount(const TfLiteInterpreter* interpreter);
 DARTER_C_API const int* DarterInterpreterVariableTensorIndices(
     const TfLiteInterpreter* interpreter);
@@ -27,6 +31,16 @@ DARTER_C_API TfLiteStatus DarterInterpreterResizeTensor(TfLiteInterpreter* inter
                                                         const int* dims, int32_t rank, bool strict);
 DARTER_C_API TfLiteStatus DarterSignatureRunnerResizeInputTensorStrict(
     TfLiteSignatureRunner* runner, const char* name, const int* dims, int32_t rank);
+
+DARTER_C_API int32_t DarterSignatureRunnerGetSubgraphIndex(const TfLiteSignatureRunner* runner);
+// The index of the port's tensor in that subgraph, or -1.
+DARTER_C_API int DarterSignatureRunnerGetInputIndex(const TfLiteSignatureRunner* runner,
+                                                    const char* name);
+DARTER_C_API int DarterSignatureRunnerGetOutputIndex(const TfLiteSignatureRunner* runner,
+                                                     const char* name);
+DARTER_C_API TfLiteStatus
+DarterSignatureRunnerSetCustomAllocation(TfLiteSignatureRunner* runner, int index,
+                                         const TfLiteCustomAllocation* allocation, int64_t flags);
 
 // The main subgraph's nodes are the model's, and then one for each partition of a delegate. The
 // plan lists those that run. What these give lasts until delegates are applied or removed.
@@ -38,3 +52,5 @@ DARTER_C_API const TfLiteIntArray* DarterInterpreterGetExecutionPlan(
     const TfLiteInterpreter* interpreter);
 // "CONV_2D" and so on; empty for an unknown code.
 DARTER_C_API const char* DarterBuiltinName(int32_t code);
+// What a resolver gives to leave a node to Darter; null for an unknown code. Its functions fail.
+DARTER_C_API TfLiteRegistration* DarterOwnKernel(int32_t code);

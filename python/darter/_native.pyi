@@ -12,6 +12,9 @@ def diff(options: dict[str, Any], /) -> tuple[str, str]: ...
 def supported_operators() -> dict[str, dict[str, Any]]:
     """Per operator name: `custom`, and the `types` of input `typed_input` (None: the output)."""
 
+def is_registerer(name: str, /) -> bool:
+    """Whether it names a global function of a library that was built with Darter's headers."""
+
 class Model:
     @staticmethod
     def from_file(path: bytes, /) -> Model: ...
@@ -50,6 +53,7 @@ class Session:
         keep_tensors: Sequence[int],
         keep_all_tensors: bool,
         delegation: DelegationOptions,
+        registerers: Sequence[str],
         /,
     ) -> None: ...
     def allocate_tensors(self) -> None:

@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, SupportsIndex
 
@@ -35,9 +36,11 @@ class OpResolverType(enum.Enum):
 class Interpreter(_native.Session):
     """Runs a model for one thread at a time.
 
-    The arguments are LiteRT's, of which those that tune its delegates or its memory have no
-    counterpart and change no result. `keep_tensors` lists inner tensors for `get_tensor` to read.
+    The arguments are LiteRT's. Those that tune its delegates or its memory have no counterpart,
+    and give a warning. `keep_tensors` lists inner tensors for `get_tensor` to read.
     """
+
+    _registerers: Sequence[str] = ()
 
     def __init__(
         self,
@@ -58,6 +61,14 @@ class Interpreter(_native.Session):
     ) -> None:
         if not isinstance(experimental_op_resolver_type, OpResolverType):
             raise ValueError(f"{experimental_op_resolver_type!r} is not a darter.OpResolverType")
+        for name, is_set in {
+            "disable_delegate_clustering": experimental_disable_delegate_clustering,
+            "compress_quantization_zero_points": experimental_compress_quantization_zero_points,
+            "disable_delegate_node_fusion": experimental_disable_delegate_node_fusion,
+            "force_delegate_node_profiling": experimental_force_delegate_node_profiling,
+        }.items():
+            if is_set:
+                warnings.warn(f"experimental_{name} has no effect", RuntimeWarning, stacklevel=2)
         if model_path and not model_content:
             model = _arguments.model_from_path(model_path)
         elif model_content is not None and not model_path:
@@ -71,6 +82,7 @@ class Interpreter(_native.Session):
             list(keep_tensors),
             bool(experimental_preserve_all_tensors),
             (delegation or Delegation())._native_options(experimental_delegates or ()),
+            self._registerers,
         )
 
     def get_input_details(self) -> list[Details]:
@@ -116,21 +128,30 @@ class Interpreter(_native.Session):
 
 
 class InterpreterWithCustomOps(Interpreter):
-    """For programs that register custom operators which Darter has built in.
+    """Calls registerers: the names of C functions that add kernels to a MutableOpResolver.
 
-    A registerer needs LiteRT's own C++ resolver, so none is called. If the model does need one,
-    that is a ValueError which names the operators.
+    Their library must be built with Darter's headers and loaded with RTLD_GLOBAL. Any other
+    registerer is left out with a warning, or with a ValueError if the model then cannot run.
     """
 
     def __init__(
         self, custom_op_registerers: Sequence[object] | None = None, **arguments: Any
     ) -> None:
+        given = custom_op_registerers or ()
+        self._registerers = [
+            name for name in given if isinstance(name, str) and _native.is_registerer(name)
+        ]
         super().__init__(**arguments)
-        if custom_op_registerers:
+        if left_out := [each for each in given if each not in self._registerers]:
+            fault = (
+                f"cannot call {left_out}, since a registerer must be the name of a function in a "
+                "library that was built with Darter's headers and loaded with RTLD_GLOBAL"
+            )
             try:
                 self._require_supported()
             except RuntimeError as error:
-                raise ValueError(f"Darter cannot call LiteRT's registerers, and {error}") from None
+                raise ValueError(f"{fault}; {error}") from None
+            warnings.warn(f"{fault}; Darter's own kernels are used", RuntimeWarning, stacklevel=2)
 
 
 class SignatureRunner:

@@ -29,7 +29,7 @@ class _Sessions:
         with contextlib.suppress(IndexError):
             return self._idle.pop()
         delegation = self.delegation._native_options()
-        session = _native.Session(self.model, False, self.threads, [], False, delegation)
+        session = _native.Session(self.model, False, self.threads, [], False, delegation, [])
         session._require_supported()
         return session
 

@@ -7,6 +7,8 @@
 #include "base/check.h"
 #include "format/context.h"
 #include "graph/resize.h"
+#include "stage/buffer.h"
+#include "tensorflow/lite/c/c_api_experimental.h"
 
 namespace darter::c_api {
 namespace {
@@ -126,7 +128,14 @@ Status Entry::Bind(Record& record, std::span<std::byte> memory) {
   return {};
 }
 
-Status Entry::SetCustomAllocation(int32_t index, std::span<std::byte> memory) {
+Status Entry::SetCustomAllocation(int32_t index, const TfLiteCustomAllocation* allocation,
+                                  int64_t flags) {
+  REQUIRE(allocation && allocation->data && allocation->bytes > 0,
+          "a custom allocation may not be empty");
+  REQUIRE((flags & kTfLiteCustomAllocationFlagsSkipAlignCheck) != 0 ||
+              reinterpret_cast<uintptr_t>(allocation->data) % kAlignment == 0,
+          "a custom allocation must be aligned to {} bytes", kAlignment);
+  const std::span memory(static_cast<std::byte*>(allocation->data), allocation->bytes);
   ASSIGN_OR_RETURN(TfLiteTensor* const custom, tensor(index));
   RETURN_IF_ERROR(Bind(record(index), memory));
   custom->allocation_type = kTfLiteCustom;

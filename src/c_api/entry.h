@@ -31,7 +31,8 @@ class Entry {
   Status CheckReadable(int32_t index) const { return runner_->Read(index).status(); }
 
   Status Resize(int32_t index, const int* dims, int32_t rank, bool strict);
-  Status SetCustomAllocation(int32_t index, std::span<std::byte> memory);
+  Status SetCustomAllocation(int32_t index, const TfLiteCustomAllocation* allocation,
+                             int64_t flags);
   Status Allocate();
   Status Invoke();
 

@@ -96,6 +96,9 @@ TfLiteStatus TfLiteInterpreterResetVariableTensors(TfLiteInterpreter* interprete
   return kTfLiteOk;
 }
 
+int32_t DarterInterpreterGetSubgraphCount(const TfLiteInterpreter* interpreter) {
+  return std::ssize(interpreter->graph().subgraphs);
+}
 int32_t DarterInterpreterGetTensorCount(const TfLiteInterpreter* interpreter) {
   return std::ssize(Main(interpreter).tensors);
 }
@@ -118,16 +121,7 @@ TfLiteStatus TfLiteInterpreterSetCustomAllocationForTensor(TfLiteInterpreter* in
                                                            int index,
                                                            const TfLiteCustomAllocation* allocation,
                                                            int64_t flags) {
-  if (allocation == nullptr || allocation->data == nullptr || allocation->bytes == 0) {
-    return interpreter->report(Invalid("a custom allocation may not be empty"));
-  }
-  if ((flags & kTfLiteCustomAllocationFlagsSkipAlignCheck) == 0 &&
-      reinterpret_cast<uintptr_t>(allocation->data) % darter::kAlignment != 0) {
-    return interpreter->report(
-        Invalid("a custom allocation must be aligned to {} bytes", darter::kAlignment));
-  }
-  return interpreter->report(interpreter->main().SetCustomAllocation(
-      index, {static_cast<std::byte*>(allocation->data), allocation->bytes}));
+  return interpreter->report(interpreter->main().SetCustomAllocation(index, allocation, flags));
 }
 
 TfLiteStatus TfLiteInterpreterAllocateTensors(TfLiteInterpreter* interpreter) {
@@ -144,6 +138,10 @@ TfLiteStatus TfLiteInterpreterCancel(const TfLiteInterpreter* interpreter) {
 }
 void DarterInterpreterEnableCancellation(TfLiteInterpreter* interpreter) {
   interpreter->options.cancellation = true;
+}
+void DarterInterpreterSetCancellationFunction(TfLiteInterpreter* interpreter, void* data,
+                                              bool (*is_cancelled)(void*)) {
+  interpreter->SetCancellationFunction(data, is_cancelled);
 }
 
 TfLiteStatus DarterInterpreterSetNumThreads(TfLiteInterpreter* interpreter, int32_t threads) {

@@ -3,6 +3,7 @@
 #include "base/check.h"
 #include "c_api/reporter.h"
 #include "darter/c_api.h"
+#include "tensorflow/lite/version.h"
 
 namespace {
 
@@ -15,9 +16,9 @@ TfLiteModel* Adopt(const darter::Result<Model>& model, darter::c_api::Reporter r
 
 }  // namespace
 
-const char* TfLiteVersion() { return "2.19.1+darter." DARTER_VERSION; }
+const char* TfLiteVersion() { return TFLITE_VERSION_STRING "+darter." DARTER_VERSION; }
 const char* TfLiteExtensionApisVersion() { return TfLiteVersion(); }
-int TfLiteSchemaVersion() { return 3; }
+int TfLiteSchemaVersion() { return TFLITE_SCHEMA_VERSION; }
 
 const char* DarterBuiltinName(int32_t code) {
   const std::string_view name = Name(static_cast<darter::OpCode>(code));

@@ -1,15 +1,15 @@
 // The accessors of opaque nodes and contexts.
 
-#include "c_api/opaque.h"
+#include "abi/opaque.h"
 
 #include <utility>
 
 #include "base/check.h"
 #include "tensorflow/lite/c/c_api_opaque.h"
 
+using darter::abi::Opaque;
+using darter::abi::Plain;
 using darter::abi::ValuesOf;
-using darter::c_api::Opaque;
-using darter::c_api::Plain;
 
 struct TfLiteOpaqueTensorBuilder {
   TfLiteType type;

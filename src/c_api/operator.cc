@@ -1,4 +1,4 @@
-#include "c_api/operator.h"
+#include "abi/operator.h"
 
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "c_api/operator.h"
+#include "abi/operator.h"
 #include "darter/c_api.h"
 
 namespace {

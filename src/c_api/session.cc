@@ -34,7 +34,9 @@ Status TfLiteInterpreter::Start(bool only_selected) {
   if (options.telemetry) return darter::Unsupported("telemetry profilers are not supported");
   RETURN_IF_ERROR(SetThreads(options.threads));
   for (TfLiteDelegate* delegate : options.delegates) RETURN_IF_ERROR(Host(delegate));
-  RETURN_IF_ERROR(custom_nodes_.Add(graph(), options, only_selected));
+  RETURN_IF_ERROR(custom_nodes_.Add(graph(),
+                                    std::bind_front(&TfLiteInterpreterOptions::Find, &options),
+                                    threads(), only_selected || options.resolver));
   options.interpreter.node_operators = custom_nodes_.operators();
   options.interpreter.allow_unsupported = true;  // A delegate may yet take them.
   RETURN_IF_ERROR(Restart(false));
@@ -54,15 +56,22 @@ TfLiteStatus TfLiteInterpreter::Allocate(Entry& entry) const {
   return status.code() == StatusCode::kUnsupported ? kTfLiteUnresolvedOps : outcome;
 }
 
+// In LiteRT, only Cancel gives kTfLiteCancelled.
+inline TfLiteStatus TfLiteInterpreter::Outcome(const Status& run) {
+  if (run.ok()) return kTfLiteOk;
+  const TfLiteStatus status = report(run);
+  return std::exchange(function_cancelled_, false) ? kTfLiteError : status;
+}
+
 TfLiteStatus TfLiteInterpreter::Invoke(Entry& entry, bool fallback) {
   if (hosted_.empty()) [[likely]]
-    return report(entry.Invoke());
+    return Outcome(entry.Invoke());
   interpreter_->SetFallback(fallback);
   Status status = CopyBuffers(entry, false);
   if (status.ok()) status = entry.Invoke();
   interpreter_->SetFallback(false);
   if (status.ok()) status = CopyBuffers(entry, true);
-  if (!status.ok() || !entry.runner().fell_back()) return report(status);
+  if (!status.ok() || !entry.runner().fell_back()) return Outcome(status);
   report(darter::Invalid("the CPU has taken over: {}", interpreter_->delegate_failures().back()));
   ForgetDelegates();
   return kTfLiteDelegateError;
@@ -72,6 +81,14 @@ TfLiteStatus TfLiteInterpreter::Cancel() const {
   if (!options.cancellation) return report(darter::Invalid("cancellation was not enabled"));
   interpreter_->Cancel();
   return kTfLiteOk;
+}
+
+void TfLiteInterpreter::SetCancellationFunction(void* data, bool (*is_cancelled)(void*)) {
+  should_cancel_ = {};
+  if (is_cancelled != nullptr) {
+    should_cancel_ = [=, this] { return function_cancelled_ = is_cancelled(data); };
+  }
+  interpreter_->CancelWhen(should_cancel_);
 }
 
 Status TfLiteInterpreter::SetThreads(int32_t threads) {
@@ -85,8 +102,8 @@ Status TfLiteInterpreter::SetThreads(int32_t threads) {
 
 Status TfLiteInterpreter::Host(TfLiteDelegate* delegate) {
   REQUIRE(delegate, "a delegate may not be null");
-  if (const std::optional<int> threads = darter::c_api::XnnpackThreads(*delegate)) {
-    xnnpack_threads_ = *threads;
+  if (darter::c_api::IsXnnpack(*delegate)) {
+    ASSIGN_OR_RETURN(xnnpack_threads_, darter::c_api::XnnpackThreads(*delegate));
     return SetThreads(options.threads);
   }
   ASSIGN_OR_RETURN(std::shared_ptr<darter::Delegate> ours,
@@ -138,6 +155,7 @@ Status TfLiteInterpreter::Restart(bool allocate) {
     ASSIGN_OR_RETURN(const std::vector<std::byte> state, interpreter_->SaveState());
     RETURN_IF_ERROR(next.RestoreState(state));
   }
+  next.CancelWhen(should_cancel_);
   interpreter_ = std::move(next);
   plan_may_differ_ = true;
   auto is_allocated = allocated.begin();

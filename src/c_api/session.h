@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -8,7 +9,7 @@
 #include <vector>
 
 #include "abi/context.h"
-#include "c_api/custom_nodes.h"
+#include "abi/custom_nodes.h"
 #include "c_api/entry.h"
 #include "c_api/options.h"
 #include "darter/interpreter.h"
@@ -30,6 +31,7 @@ struct TfLiteInterpreter {
   TfLiteStatus Allocate(Entry& entry) const;
   TfLiteStatus Invoke(Entry& entry, bool fallback);
   TfLiteStatus Cancel() const;
+  void SetCancellationFunction(void* data, bool (*is_cancelled)(void*));
   void ResetVariableTensors() { interpreter_->ResetVariableTensors(); }
 
   Status SetThreads(int32_t threads);
@@ -46,6 +48,7 @@ struct TfLiteInterpreter {
   std::vector<int> variables;
 
  private:
+  TfLiteStatus Outcome(const Status& run);
   Status Host(TfLiteDelegate* delegate);
   void ForgetDelegates();
   Status Restart(bool allocate);
@@ -53,10 +56,12 @@ struct TfLiteInterpreter {
   void FreeBufferHandle(TfLiteTensor& tensor);
 
   const darter::Model model_;
-  darter::c_api::CustomNodes custom_nodes_;
+  darter::abi::CustomNodes custom_nodes_;
   mutable std::optional<darter::Interpreter> interpreter_;
   mutable std::map<int32_t, Entry> entries_;  // By subgraph.
   Entry* main_ = nullptr;
+  std::function<bool()> should_cancel_;
+  bool function_cancelled_ = false;
   int xnnpack_threads_ = 1;
   std::vector<TfLiteDelegate*> hosted_;
   std::vector<TfLiteTensor*> with_handles_;

@@ -63,13 +63,16 @@ Result<Signature> Find(const TfLiteInterpreter& interpreter, const char* key) {
 
 struct TfLiteSignatureRunner {
   TfLiteTensor* Tensor(const Ports& ports, const char* name) const {
+    const int index = Index(ports, name);
+    return index < 0 ? nullptr : interpreter.report(entry.tensor(index));
+  }
+  int Index(const Ports& ports, const char* name) const {
     const Result<int32_t> index = ports.IndexOf(name);
-    return interpreter.report(index.ok() ? entry.tensor(*index) : index.status());
+    return interpreter.report(index.status()) == kTfLiteOk ? *index : -1;
   }
   TfLiteStatus Resize(const char* name, const int* dims, int32_t rank, bool strict) const {
-    const Result<int32_t> index = inputs.IndexOf(name);
-    return interpreter.report(index.ok() ? entry.Resize(*index, dims, rank, strict)
-                                         : index.status());
+    const int index = Index(inputs, name);
+    return index < 0 ? kTfLiteError : interpreter.report(entry.Resize(index, dims, rank, strict));
   }
 
   TfLiteInterpreter& interpreter;
@@ -120,6 +123,21 @@ const char* TfLiteSignatureRunnerGetOutputName(const TfLiteSignatureRunner* runn
 const TfLiteTensor* TfLiteSignatureRunnerGetOutputTensor(const TfLiteSignatureRunner* runner,
                                                          const char* name) {
   return runner->Tensor(runner->outputs, name);
+}
+
+int32_t DarterSignatureRunnerGetSubgraphIndex(const TfLiteSignatureRunner* runner) {
+  return &runner->entry.subgraph() - runner->interpreter.graph().subgraphs.data();
+}
+int DarterSignatureRunnerGetInputIndex(const TfLiteSignatureRunner* runner, const char* name) {
+  return runner->Index(runner->inputs, name);
+}
+int DarterSignatureRunnerGetOutputIndex(const TfLiteSignatureRunner* runner, const char* name) {
+  return runner->Index(runner->outputs, name);
+}
+TfLiteStatus DarterSignatureRunnerSetCustomAllocation(TfLiteSignatureRunner* runner, int index,
+                                                      const TfLiteCustomAllocation* allocation,
+                                                      int64_t flags) {
+  return runner->interpreter.report(runner->entry.SetCustomAllocation(index, allocation, flags));
 }
 
 TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* runner, const char* name,

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "abi/opaque.h"
 #include "abi/tensor.h"
-#include "c_api/opaque.h"
 #include "darter/packed_views.h"
 #include "ops/operands.h"
 #include "tensorflow/lite/c/c_api_opaque.h"
 
+using darter::abi::Plain;
 using darter::abi::ValuesOf;
-using darter::c_api::Plain;
 
 namespace {
 

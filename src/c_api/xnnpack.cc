@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
+#include <string_view>
 
+#include "base/check.h"
 #include "tensorflow/lite/delegates/xnnpack/xnnpack_delegate.h"
 
 struct TfLiteXNNPackDelegateWeightsCache {};
@@ -12,7 +13,24 @@ namespace {
 
 struct Xnnpack : TfLiteDelegate {
   TfLiteXNNPackDelegateOptions options;
+  const char* refused;
 };
+
+constexpr std::string_view kInMemory = ":memory";
+
+// The first option that Darter cannot honour, if any.
+const char* Refused(const TfLiteXNNPackDelegateOptions& options) {
+  if (options.flags & TFLITE_XNNPACK_DELEGATE_FLAG_FORCE_FP16) return "FORCE_FP16";
+  if (options.flags & TFLITE_XNNPACK_DELEGATE_FLAG_SLOW_CONSISTENT_ARITHMETIC) {
+    return "SLOW_CONSISTENT_ARITHMETIC";
+  }
+  if (options.runtime_flags != 0) return "runtime_flags";
+  const char* const path = options.weight_cache_file_path;
+  if (path != nullptr && *path != '\0' && path != kInMemory) return "weight_cache_file_path";
+  if (options.weight_cache_file_descriptor > 0) return "weight_cache_file_descriptor";
+  if (options.weight_cache_provider != nullptr) return "weight_cache_provider";
+  return options.weight_cache_lock_memory ? "weight_cache_lock_memory" : nullptr;
+}
 
 TfLiteStatus ClaimNothing(TfLiteContext* /*context*/, TfLiteDelegate* /*delegate*/) {
   return kTfLiteOk;
@@ -20,28 +38,46 @@ TfLiteStatus ClaimNothing(TfLiteContext* /*context*/, TfLiteDelegate* /*delegate
 
 }  // namespace
 
-// The options have grown and been reordered from one release of LiteRT to the next, and a caller
-// leaves room only for those that it was built with. So this writes only as much as the shortest
-// of them that is returned in memory, and Create reads only their first member.
+// The options have grown and been reordered from one release of LiteRT to the next, and a program
+// that was built with its headers has room only for those. These three functions are for such
+// programs, and touch only what the releases have in common.
 struct ShortestXnnpackOptions {
-  int64_t zeros[3];
+  int32_t num_threads;
+  // `flags` and half of an aligned pointer, or `runtime_flags` and `flags`. In either case the bit
+  // of TFLITE_XNNPACK_DELEGATE_FLAG_FORCE_FP16 is set only to force float16.
+  uint32_t flags[2];
+  uint32_t rest[3];  // With these, it is returned in memory as the real ones are.
 };
-DARTER_C_API ShortestXnnpackOptions
-DefaultXnnpackOptions() asm("TfLiteXNNPackDelegateOptionsDefault");
-ShortestXnnpackOptions DefaultXnnpackOptions() { return {}; }
+DARTER_C_API ShortestXnnpackOptions ShortestDefaults() asm("TfLiteXNNPackDelegateOptionsDefault");
+DARTER_C_API TfLiteDelegate* CreateFromShortest(const ShortestXnnpackOptions* given) asm(
+    "TfLiteXNNPackDelegateCreate");
+DARTER_C_API TfLiteDelegate* CreateFromShortestWithContext(
+    const ShortestXnnpackOptions* given,
+    TfLiteContext* context) asm("TfLiteXNNPackDelegateCreateWithThreadpool");
 
-TfLiteDelegate* TfLiteXNNPackDelegateCreate(const TfLiteXNNPackDelegateOptions* options) {
-  return TfLiteXNNPackDelegateCreateWithThreadpool(options, nullptr);
+ShortestXnnpackOptions ShortestDefaults() { return {}; }
+
+TfLiteDelegate* CreateFromShortest(const ShortestXnnpackOptions* given) {
+  return CreateFromShortestWithContext(given, nullptr);
 }
 
-TfLiteDelegate* TfLiteXNNPackDelegateCreateWithThreadpool(
-    const TfLiteXNNPackDelegateOptions* options, TfLiteContext* context) {
+TfLiteDelegate* CreateFromShortestWithContext(const ShortestXnnpackOptions* given,
+                                              TfLiteContext* context) {
+  if (given == nullptr) return DarterXnnpackDelegateCreate(nullptr, context);
+  TfLiteXNNPackDelegateOptions options{};
+  options.num_threads = given->num_threads;
+  options.flags = (given->flags[0] | given->flags[1]) & TFLITE_XNNPACK_DELEGATE_FLAG_FORCE_FP16;
+  return DarterXnnpackDelegateCreate(&options, context);
+}
+
+TfLiteDelegate* DarterXnnpackDelegateCreate(const TfLiteXNNPackDelegateOptions* options,
+                                            TfLiteContext* context) {
   auto* delegate = new Xnnpack{};
   delegate->Prepare = ClaimNothing;
   delegate->data_ = delegate;
-  delegate->options.weight_cache_file_descriptor = -1;
+  if (options != nullptr) delegate->options = *options;
+  delegate->refused = Refused(delegate->options);
   int32_t& threads = delegate->options.num_threads;
-  if (options != nullptr) std::memcpy(&threads, options, sizeof threads);
   if (threads <= 0 && context != nullptr) threads = context->recommended_num_threads;
   return delegate;
 }
@@ -53,9 +89,13 @@ void TfLiteXNNPackDelegateDelete(TfLiteDelegate* delegate) {
 const TfLiteXNNPackDelegateOptions* TfLiteXNNPackDelegateGetOptions(TfLiteDelegate* delegate) {
   return delegate == nullptr ? nullptr : &static_cast<Xnnpack*>(delegate)->options;
 }
-int TfLiteXNNPackDelegateGetFlags(TfLiteDelegate* /*delegate*/) { return 0; }
+int TfLiteXNNPackDelegateGetFlags(TfLiteDelegate* delegate) {
+  return delegate == nullptr ? 0 : static_cast<Xnnpack*>(delegate)->options.flags;
+}
 void* TfLiteXNNPackDelegateGetThreadPool(TfLiteDelegate* /*delegate*/) { return nullptr; }
 
+bool TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider() { return true; }
+const char* TfLiteXNNPackDelegateInMemoryFilePath() { return kInMemory.data(); }
 TfLiteXNNPackDelegateWeightsCache* TfLiteXNNPackDelegateWeightsCacheCreate() {
   return new TfLiteXNNPackDelegateWeightsCache;
 }
@@ -73,7 +113,13 @@ void TfLiteXNNPackDelegateWeightsCacheDelete(TfLiteXNNPackDelegateWeightsCache* 
   delete cache;
 }
 
-std::optional<int> darter::c_api::XnnpackThreads(const TfLiteDelegate& delegate) {
-  if (delegate.Prepare != ClaimNothing) return {};
-  return std::max(static_cast<const Xnnpack*>(delegate.data_)->options.num_threads, 1);
+bool darter::c_api::IsXnnpack(const TfLiteDelegate& delegate) {
+  return delegate.Prepare == ClaimNothing;
+}
+
+darter::Result<int> darter::c_api::XnnpackThreads(const TfLiteDelegate& delegate) {
+  const auto& xnnpack = *static_cast<const Xnnpack*>(delegate.data_);
+  if (xnnpack.refused != nullptr)
+    return Unsupported("XNNPACK's {} is not supported", xnnpack.refused);
+  return std::max(xnnpack.options.num_threads, 1);
 }

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <optional>
-
+#include "darter/status.h"
 #include "tensorflow/lite/c/common.h"
 
 namespace darter::c_api {
 
-// The threads that it asks for, if it is one from TfLiteXNNPackDelegateCreate.
-std::optional<int> XnnpackThreads(const TfLiteDelegate& delegate);
+// Whether it comes from TfLiteXNNPackDelegateCreate.
+bool IsXnnpack(const TfLiteDelegate& delegate);
+// The threads that such a delegate asks for, unless it also asks for what Darter cannot do.
+Result<int> XnnpackThreads(const TfLiteDelegate& delegate);
 
 }  // namespace darter::c_api

@@ -15,6 +15,7 @@
 #include "python/delegates.h"
 #include "python/details.h"
 #include "python/diff.h"
+#include "python/registerers.h"
 #include "python/session.h"
 
 namespace darter::python {
@@ -55,12 +56,14 @@ bool HasState(const LoadedModel& loaded) {
 
 void Construct(Session* session, const LoadedModel& model, bool reference, int threads,
                std::vector<int32_t> keep_tensors, bool keep_all_tensors,
-               const DelegationOptions& delegation) {
-  new (session) Session(model, {.backend = reference ? Backend::kReference : Backend::kCpu,
-                                .threads = threads,
-                                .keep_tensors = std::move(keep_tensors),
-                                .keep_all_tensors = keep_all_tensors,
-                                .delegation = delegation});
+               const DelegationOptions& delegation, const std::vector<std::string>& registerers) {
+  new (session) Session(model,
+                        {.backend = reference ? Backend::kReference : Backend::kCpu,
+                         .threads = threads,
+                         .keep_tensors = std::move(keep_tensors),
+                         .keep_all_tensors = keep_all_tensors,
+                         .delegation = delegation},
+                        registerers);
 }
 
 int32_t SubgraphOf(const Session& session, const nb::str& key) {
@@ -86,6 +89,7 @@ void Define(nb::module_& module) {
   module.attr("__version__") = DARTER_VERSION;
   module.def("available_isas", &IsaNames);
   module.def("supported_operators", &OperatorTable);
+  module.def("is_registerer", &IsRegisterer);
   DefineDelegates(module);
   DefineDiff(module);
 

@@ -10,6 +10,7 @@
 #include "python/arrays.h"
 #include "python/delegates.h"
 #include "python/details.h"
+#include "python/registerers.h"
 
 namespace darter::python {
 namespace {
@@ -66,12 +67,19 @@ int Session::Lease::GetBuffer(PyObject* self, Py_buffer* view, int flags) {
                            lease.read_only_ ? 1 : 0, flags);
 }
 
-Session::Session(LoadedModel model, InterpreterOptions options)
-    : loaded_(std::move(model)),
-      interpreter_(Interpreter::Create(loaded_.model, std::move(options))) {
+Session::Session(LoadedModel model, InterpreterOptions options,
+                 std::span<const std::string> registerers)
+    : loaded_(std::move(model)), interpreter_(Start(std::move(options), registerers)) {
   if (interpreter_.status().code() != StatusCode::kUnsupported) {
     OkOrRaise(PyExc_ValueError, interpreter_.status());
   }
+}
+
+Result<Interpreter> Session::Start(InterpreterOptions options,
+                                   std::span<const std::string> registerers) {
+  RETURN_IF_ERROR(custom_nodes_.Add(graph(), CallRegisterers(registerers), options.threads, false));
+  options.node_operators = custom_nodes_.operators();
+  return Interpreter::Create(loaded_.model, std::move(options));
 }
 
 Interpreter& Session::interpreter() {

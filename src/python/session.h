@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "abi/custom_nodes.h"
 #include "darter/interpreter.h"
 #include "darter/model.h"
 #include "python/errors.h"
@@ -40,7 +42,7 @@ class Session {
     bool read_only_;
   };
 
-  Session(LoadedModel model, InterpreterOptions options);
+  Session(LoadedModel model, InterpreterOptions options, std::span<const std::string> registerers);
 
   const Graph& graph() const { return loaded_.model.graph(); }
   const Subgraph& subgraph(int32_t index) const;
@@ -69,6 +71,7 @@ class Session {
  private:
   class Turn;
 
+  Result<Interpreter> Start(InterpreterOptions options, std::span<const std::string> registerers);
   Interpreter& interpreter();
   Runner& runner(int32_t subgraph);
   const TensorInfo& info(int32_t tensor, int32_t subgraph) const;
@@ -78,6 +81,7 @@ class Session {
                             const Status& fault) const;
 
   LoadedModel loaded_;
+  abi::CustomNodes custom_nodes_;
   // A model with unsupported operators can still be described; using it raises this failure.
   Result<Interpreter> interpreter_;
   // The GIL guards these two.

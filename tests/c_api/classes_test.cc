@@ -2,6 +2,7 @@
 
 #include "c_api/client.h"
 #include "tensorflow/lite/delegates/interpreter_utils.h"
+#include "tensorflow/lite/kernels/builtin_op_kernels.h"
 #include "tensorflow/lite/kernels/kernel_util.h"
 #include "tensorflow/lite/kernels/register.h"
 #include "tensorflow/lite/string_util.h"
@@ -104,6 +105,79 @@ TEST_F(Classes, ReportWhatTheyRefuse) {
   EXPECT_NE(reported, "");
   EXPECT_EQ(Open(Quadruple(), tflite::MutableOpResolver()), kTfLiteError);
   EXPECT_EQ(interpreter, nullptr);
+}
+
+TEST_F(Classes, BuiltinsAreSelectedAndReplaced) {
+  using tflite::ops::builtin::Register_ADD;
+  tflite::MutableOpResolver resolver;
+  resolver.AddBuiltin(tflite::BuiltinOperator_ADD, Register_ADD());
+  EXPECT_EQ(Open(Quadruple(), resolver), kTfLiteError);
+  resolver.AddBuiltin(tflite::BuiltinOperator_MUL, Register_ADD());
+  EXPECT_EQ(Open(Quadruple(), resolver), kTfLiteError);
+  EXPECT_EQ(reported, "node 1 (MUL): it cannot be given the kernel of ADD");
+  resolver.AddBuiltin(tflite::BuiltinOperator_MUL, tflite::ops::builtin::Register_MUL(), 1, 8);
+  ASSERT_EQ(Open(Quadruple(), resolver), kTfLiteOk) << reported;
+  Feed({1});
+  EXPECT_EQ(Run(), Floats{4});
+
+  TfLiteRegistration seven{};
+  seven.invoke = [](TfLiteContext* context, TfLiteNode* node) {
+    return Write(tflite::GetOutput(context, node, 0), {7});
+  };
+  resolver.AddBuiltin(tflite::BuiltinOperator_ADD, &seven);
+  Open(Quadruple(), resolver);
+  Feed({1});
+  EXPECT_EQ(Run(), Floats{14});
+
+  seven.prepare = Register_ADD()->prepare;
+  resolver.AddBuiltin(tflite::BuiltinOperator_ADD, &seven);
+  Open(Quadruple(), resolver);
+  EXPECT_EQ(interpreter->AllocateTensors(), kTfLiteError);
+  EXPECT_NE(reported.find("cannot call one of Darter's own"), std::string::npos);
+}
+
+TEST(BuiltinCodes, AreThoseOfTheRuntime) {
+#define DARTER_NAME(name, schema_name) #schema_name,
+  const std::vector<std::string> names = {DARTER_BUILTINS(DARTER_NAME) ""};
+#undef DARTER_NAME
+  for (int code = 0; code < std::ssize(names); ++code)
+    EXPECT_EQ(names[code], DarterBuiltinName(code));
+}
+
+TEST_F(Classes, ACancellationFunctionOutlastsADelegate) {
+  Open(Quadruple());
+  Feed({1});
+  bool stop = false;
+  interpreter->SetCancellationFunction(&stop, [](void* flag) { return *static_cast<bool*>(flag); });
+  EXPECT_EQ(Run(), Floats{4});
+  stop = true;
+  EXPECT_EQ(interpreter->Invoke(), kTfLiteError);
+  interpreter->ModifyGraphWithDelegate(&delegate);
+  EXPECT_EQ(InterpreterUtils::InvokeWithCPUFallback(interpreter.get()), kTfLiteError);
+  EXPECT_EQ(reported, "the run was cancelled");
+  interpreter->SetCancellationFunction(nullptr, nullptr);
+  EXPECT_EQ(Run(), Floats{20});
+}
+
+TEST_F(Classes, SignaturesNameTheirTensorsAndTakeMemory) {
+  Open(Quadruple());
+  using Indices = std::map<std::string, uint32_t>;
+  EXPECT_EQ(interpreter->signature_inputs("scale"), (Indices{{"x", 0}}));
+  EXPECT_EQ(interpreter->signature_outputs("scale"), (Indices{{"y", 3}}));
+  EXPECT_EQ(interpreter->signature_outputs("other"), Indices());
+  EXPECT_EQ(interpreter->GetSubgraphIndexFromSignature("scale"), 0);
+  EXPECT_EQ(interpreter->GetSubgraphIndexFromSignature("other"), -1);
+  EXPECT_EQ(interpreter->subgraphs_size(), 1U);
+
+  alignas(64) float x = 2;
+  alignas(64) float y = 0;
+  tflite::SignatureRunner& runner = *interpreter->GetSignatureRunner("scale");
+  EXPECT_EQ(runner.SetCustomAllocationForInputTensor("y", {&x, sizeof x}), kTfLiteError);
+  runner.SetCustomAllocationForInputTensor("x", {&x, sizeof x});
+  runner.SetCustomAllocationForOutputTensor("y", {&y, sizeof y});
+  runner.AllocateTensors();
+  EXPECT_EQ(runner.Invoke(), kTfLiteOk);
+  EXPECT_EQ(y, 8);
 }
 
 TEST_F(Classes, ACustomOperatorWritesStrings) {

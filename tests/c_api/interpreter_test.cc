@@ -15,6 +15,7 @@ struct OldXnnpackOptions {
   bool handle_variable_ops;
 };
 extern "C" OldXnnpackOptions OldXnnpackDefaults() asm("TfLiteXNNPackDelegateOptionsDefault");
+extern "C" TfLiteDelegate* OldXnnpackCreate(const void*) asm("TfLiteXNNPackDelegateCreate");
 
 namespace darter::c_api {
 namespace {
@@ -227,8 +228,7 @@ TEST_F(CApi, XnnpackGivesItsThreadsWhateverTheSizeOfItsOptions) {
   std::memset(memory, 0x55, sizeof memory);
   (new (memory) Guarded)->options.num_threads = 3;
   EXPECT_EQ(memory[sizeof(Guarded)], 0x55);
-  TfLiteDelegate* xnnpack =
-      TfLiteXNNPackDelegateCreate(reinterpret_cast<TfLiteXNNPackDelegateOptions*>(memory));
+  TfLiteDelegate* xnnpack = OldXnnpackCreate(memory);
   TfLiteInterpreterOptionsSetNumThreads(options, 1);
   TfLiteInterpreterOptionsAddDelegate(options, xnnpack);
   EXPECT_EQ(DarterInterpreterGetNumThreads(Open(Quadruple())), 3);
@@ -244,6 +244,36 @@ TEST_F(CApi, XnnpackGivesItsThreadsWhateverTheSizeOfItsOptions) {
     EXPECT_EQ(Call({1}), Floats{4});
     TfLiteInterpreterDelete(std::exchange(interpreter, nullptr));
     TfLiteXNNPackDelegateDelete(xnnpack);
+  }
+}
+
+TEST_F(CApi, XnnpackRefusesWhatItCannotHonour) {
+  Load(Quadruple());
+  const auto failure_with = [&](TfLiteDelegate* xnnpack) {
+    reported.clear();
+    interpreter = TfLiteInterpreterCreate(model, options);
+    const TfLiteStatus status = TfLiteInterpreterModifyGraphWithDelegate(interpreter, xnnpack);
+    EXPECT_EQ(status, reported.empty() ? kTfLiteOk : kTfLiteDelegateError);
+    EXPECT_EQ(Call({1}), Floats{4});
+    TfLiteInterpreterDelete(std::exchange(interpreter, nullptr));
+    TfLiteXNNPackDelegateDelete(xnnpack);
+    return reported;
+  };
+  TfLiteXNNPackDelegateOptions given = TfLiteXNNPackDelegateOptionsDefault();
+  given.flags = TFLITE_XNNPACK_DELEGATE_FLAG_QS8;
+  given.weight_cache_file_path = TfLiteXNNPackDelegateInMemoryFilePath();
+  EXPECT_EQ(failure_with(TfLiteXNNPackDelegateCreate(&given)), "");
+  given.weight_cache_file_path = "weights.cache";
+  EXPECT_EQ(failure_with(TfLiteXNNPackDelegateCreate(&given)),
+            "XNNPACK's weight_cache_file_path is not supported");
+
+  given.flags |= TFLITE_XNNPACK_DELEGATE_FLAG_FORCE_FP16;
+  OldXnnpackOptions old{1, TFLITE_XNNPACK_DELEGATE_FLAG_QS8, &given, false};
+  EXPECT_EQ(failure_with(OldXnnpackCreate(&old)), "");
+  old.flags = given.flags;
+  for (TfLiteDelegate* half :
+       {TfLiteXNNPackDelegateCreate(&given), OldXnnpackCreate(&given), OldXnnpackCreate(&old)}) {
+    EXPECT_EQ(failure_with(half), "XNNPACK's FORCE_FP16 is not supported");
   }
 }
 

@@ -19,7 +19,8 @@ def test_exports_what_its_headers_declare_and_nothing_else(build):
     headers = [build / "include/darter/c_api.h", *(build / "include/tensorflow").rglob("*.h")]
     text = "".join(header.read_text() for header in headers)
     declared = set(re.findall(r"^DARTER_C_API[^(;]*?(\w+)\(", text, re.MULTILINE))
-    assert exported(build / "lib") == declared | {"TfLiteXNNPackDelegateOptionsDefault"}
+    inline = set(re.findall(r"^static inline[^(;]*?(TfLiteXNNPack\w+)\(", text, re.MULTILINE))
+    assert exported(build / "lib") == declared | inline
 
 
 def test_has_the_calls_of_upstream(build, peer):

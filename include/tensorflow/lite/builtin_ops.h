@@ -1,215 +1,87 @@
 #pragma once
 
-// The builtin codes of the file format.
+// The builtin codes of the file format, in order from 0, as C and the schema spell them.
+// clang-format off
+#define DARTER_BUILTINS(X) \
+  X(Add, ADD) X(AveragePool2d, AVERAGE_POOL_2D) X(Concatenation, CONCATENATION) X(Conv2d, CONV_2D) \
+  X(DepthwiseConv2d, DEPTHWISE_CONV_2D) X(DepthToSpace, DEPTH_TO_SPACE) X(Dequantize, DEQUANTIZE) \
+  X(EmbeddingLookup, EMBEDDING_LOOKUP) X(Floor, FLOOR) X(FullyConnected, FULLY_CONNECTED) \
+  X(HashtableLookup, HASHTABLE_LOOKUP) X(L2Normalization, L2_NORMALIZATION) \
+  X(L2Pool2d, L2_POOL_2D) X(LocalResponseNormalization, LOCAL_RESPONSE_NORMALIZATION) \
+  X(Logistic, LOGISTIC) X(LshProjection, LSH_PROJECTION) X(Lstm, LSTM) X(MaxPool2d, MAX_POOL_2D) \
+  X(Mul, MUL) X(Relu, RELU) X(ReluN1To1, RELU_N1_TO_1) X(Relu6, RELU6) X(Reshape, RESHAPE) \
+  X(ResizeBilinear, RESIZE_BILINEAR) X(Rnn, RNN) X(Softmax, SOFTMAX) \
+  X(SpaceToDepth, SPACE_TO_DEPTH) X(Svdf, SVDF) X(Tanh, TANH) \
+  X(ConcatEmbeddings, CONCAT_EMBEDDINGS) X(SkipGram, SKIP_GRAM) X(Call, CALL) X(Custom, CUSTOM) \
+  X(EmbeddingLookupSparse, EMBEDDING_LOOKUP_SPARSE) X(Pad, PAD) \
+  X(UnidirectionalSequenceRnn, UNIDIRECTIONAL_SEQUENCE_RNN) X(Gather, GATHER) \
+  X(BatchToSpaceNd, BATCH_TO_SPACE_ND) X(SpaceToBatchNd, SPACE_TO_BATCH_ND) \
+  X(Transpose, TRANSPOSE) X(Mean, MEAN) X(Sub, SUB) X(Div, DIV) X(Squeeze, SQUEEZE) \
+  X(UnidirectionalSequenceLstm, UNIDIRECTIONAL_SEQUENCE_LSTM) X(StridedSlice, STRIDED_SLICE) \
+  X(BidirectionalSequenceRnn, BIDIRECTIONAL_SEQUENCE_RNN) X(Exp, EXP) X(TopkV2, TOPK_V2) \
+  X(Split, SPLIT) X(LogSoftmax, LOG_SOFTMAX) X(Delegate, DELEGATE) \
+  X(BidirectionalSequenceLstm, BIDIRECTIONAL_SEQUENCE_LSTM) X(Cast, CAST) X(Prelu, PRELU) \
+  X(Maximum, MAXIMUM) X(ArgMax, ARG_MAX) X(Minimum, MINIMUM) X(Less, LESS) X(Neg, NEG) \
+  X(Padv2, PADV2) X(Greater, GREATER) X(GreaterEqual, GREATER_EQUAL) X(LessEqual, LESS_EQUAL) \
+  X(Select, SELECT) X(Slice, SLICE) X(Sin, SIN) X(TransposeConv, TRANSPOSE_CONV) \
+  X(SparseToDense, SPARSE_TO_DENSE) X(Tile, TILE) X(ExpandDims, EXPAND_DIMS) X(Equal, EQUAL) \
+  X(NotEqual, NOT_EQUAL) X(Log, LOG) X(Sum, SUM) X(Sqrt, SQRT) X(Rsqrt, RSQRT) X(Shape, SHAPE) \
+  X(Pow, POW) X(ArgMin, ARG_MIN) X(FakeQuant, FAKE_QUANT) X(ReduceProd, REDUCE_PROD) \
+  X(ReduceMax, REDUCE_MAX) X(Pack, PACK) X(LogicalOr, LOGICAL_OR) X(OneHot, ONE_HOT) \
+  X(LogicalAnd, LOGICAL_AND) X(LogicalNot, LOGICAL_NOT) X(Unpack, UNPACK) X(ReduceMin, REDUCE_MIN) \
+  X(FloorDiv, FLOOR_DIV) X(ReduceAny, REDUCE_ANY) X(Square, SQUARE) X(ZerosLike, ZEROS_LIKE) \
+  X(Fill, FILL) X(FloorMod, FLOOR_MOD) X(Range, RANGE) \
+  X(ResizeNearestNeighbor, RESIZE_NEAREST_NEIGHBOR) X(LeakyRelu, LEAKY_RELU) \
+  X(SquaredDifference, SQUARED_DIFFERENCE) X(MirrorPad, MIRROR_PAD) X(Abs, ABS) X(SplitV, SPLIT_V) \
+  X(Unique, UNIQUE) X(Ceil, CEIL) X(ReverseV2, REVERSE_V2) X(AddN, ADD_N) X(GatherNd, GATHER_ND) \
+  X(Cos, COS) X(Where, WHERE) X(Rank, RANK) X(Elu, ELU) X(ReverseSequence, REVERSE_SEQUENCE) \
+  X(MatrixDiag, MATRIX_DIAG) X(Quantize, QUANTIZE) X(MatrixSetDiag, MATRIX_SET_DIAG) \
+  X(Round, ROUND) X(HardSwish, HARD_SWISH) X(If, IF) X(While, WHILE) \
+  X(NonMaxSuppressionV4, NON_MAX_SUPPRESSION_V4) X(NonMaxSuppressionV5, NON_MAX_SUPPRESSION_V5) \
+  X(ScatterNd, SCATTER_ND) X(SelectV2, SELECT_V2) X(Densify, DENSIFY) X(SegmentSum, SEGMENT_SUM) \
+  X(BatchMatmul, BATCH_MATMUL) X(PlaceholderForGreaterOpCodes, PLACEHOLDER_FOR_GREATER_OP_CODES) \
+  X(Cumsum, CUMSUM) X(CallOnce, CALL_ONCE) X(BroadcastTo, BROADCAST_TO) X(Rfft2d, RFFT2D) \
+  X(Conv3d, CONV_3D) X(Imag, IMAG) X(Real, REAL) X(ComplexAbs, COMPLEX_ABS) \
+  X(Hashtable, HASHTABLE) X(HashtableFind, HASHTABLE_FIND) X(HashtableImport, HASHTABLE_IMPORT) \
+  X(HashtableSize, HASHTABLE_SIZE) X(ReduceAll, REDUCE_ALL) X(Conv3dTranspose, CONV_3D_TRANSPOSE) \
+  X(VarHandle, VAR_HANDLE) X(ReadVariable, READ_VARIABLE) X(AssignVariable, ASSIGN_VARIABLE) \
+  X(BroadcastArgs, BROADCAST_ARGS) X(RandomStandardNormal, RANDOM_STANDARD_NORMAL) \
+  X(Bucketize, BUCKETIZE) X(RandomUniform, RANDOM_UNIFORM) X(Multinomial, MULTINOMIAL) \
+  X(Gelu, GELU) X(DynamicUpdateSlice, DYNAMIC_UPDATE_SLICE) X(Relu0To1, RELU_0_TO_1) \
+  X(UnsortedSegmentProd, UNSORTED_SEGMENT_PROD) X(UnsortedSegmentMax, UNSORTED_SEGMENT_MAX) \
+  X(UnsortedSegmentSum, UNSORTED_SEGMENT_SUM) X(Atan2, ATAN2) \
+  X(UnsortedSegmentMin, UNSORTED_SEGMENT_MIN) X(Sign, SIGN) X(Bitcast, BITCAST) \
+  X(BitwiseXor, BITWISE_XOR) X(RightShift, RIGHT_SHIFT) X(StablehloLogistic, STABLEHLO_LOGISTIC) \
+  X(StablehloAdd, STABLEHLO_ADD) X(StablehloDivide, STABLEHLO_DIVIDE) \
+  X(StablehloMultiply, STABLEHLO_MULTIPLY) X(StablehloMaximum, STABLEHLO_MAXIMUM) \
+  X(StablehloReshape, STABLEHLO_RESHAPE) X(StablehloClamp, STABLEHLO_CLAMP) \
+  X(StablehloConcatenate, STABLEHLO_CONCATENATE) \
+  X(StablehloBroadcastInDim, STABLEHLO_BROADCAST_IN_DIM) \
+  X(StablehloConvolution, STABLEHLO_CONVOLUTION) X(StablehloSlice, STABLEHLO_SLICE) \
+  X(StablehloCustomCall, STABLEHLO_CUSTOM_CALL) X(StablehloReduce, STABLEHLO_REDUCE) \
+  X(StablehloAbs, STABLEHLO_ABS) X(StablehloAnd, STABLEHLO_AND) \
+  X(StablehloCosine, STABLEHLO_COSINE) X(StablehloExponential, STABLEHLO_EXPONENTIAL) \
+  X(StablehloFloor, STABLEHLO_FLOOR) X(StablehloLog, STABLEHLO_LOG) \
+  X(StablehloMinimum, STABLEHLO_MINIMUM) X(StablehloNegate, STABLEHLO_NEGATE) \
+  X(StablehloOr, STABLEHLO_OR) X(StablehloPower, STABLEHLO_POWER) \
+  X(StablehloRemainder, STABLEHLO_REMAINDER) X(StablehloRsqrt, STABLEHLO_RSQRT) \
+  X(StablehloSelect, STABLEHLO_SELECT) X(StablehloSubtract, STABLEHLO_SUBTRACT) \
+  X(StablehloTanh, STABLEHLO_TANH) X(StablehloScatter, STABLEHLO_SCATTER) \
+  X(StablehloCompare, STABLEHLO_COMPARE) X(StablehloConvert, STABLEHLO_CONVERT) \
+  X(StablehloDynamicSlice, STABLEHLO_DYNAMIC_SLICE) \
+  X(StablehloDynamicUpdateSlice, STABLEHLO_DYNAMIC_UPDATE_SLICE) X(StablehloPad, STABLEHLO_PAD) \
+  X(StablehloIota, STABLEHLO_IOTA) X(StablehloDotGeneral, STABLEHLO_DOT_GENERAL) \
+  X(StablehloReduceWindow, STABLEHLO_REDUCE_WINDOW) X(StablehloSort, STABLEHLO_SORT) \
+  X(StablehloWhile, STABLEHLO_WHILE) X(StablehloGather, STABLEHLO_GATHER) \
+  X(StablehloTranspose, STABLEHLO_TRANSPOSE) X(Dilate, DILATE) \
+  X(StablehloRngBitGenerator, STABLEHLO_RNG_BIT_GENERATOR) X(ReduceWindow, REDUCE_WINDOW) \
+  X(StablehloComposite, STABLEHLO_COMPOSITE) X(StablehloShiftLeft, STABLEHLO_SHIFT_LEFT) \
+  X(StablehloCbrt, STABLEHLO_CBRT) X(StablehloCase, STABLEHLO_CASE)
+// clang-format on
+
+// kTfLiteBuiltinAdd and so on.
 typedef enum {
-  kTfLiteBuiltinAdd = 0,
-  kTfLiteBuiltinAveragePool2d = 1,
-  kTfLiteBuiltinConcatenation = 2,
-  kTfLiteBuiltinConv2d = 3,
-  kTfLiteBuiltinDepthwiseConv2d = 4,
-  kTfLiteBuiltinDepthToSpace = 5,
-  kTfLiteBuiltinDequantize = 6,
-  kTfLiteBuiltinEmbeddingLookup = 7,
-  kTfLiteBuiltinFloor = 8,
-  kTfLiteBuiltinFullyConnected = 9,
-  kTfLiteBuiltinHashtableLookup = 10,
-  kTfLiteBuiltinL2Normalization = 11,
-  kTfLiteBuiltinL2Pool2d = 12,
-  kTfLiteBuiltinLocalResponseNormalization = 13,
-  kTfLiteBuiltinLogistic = 14,
-  kTfLiteBuiltinLshProjection = 15,
-  kTfLiteBuiltinLstm = 16,
-  kTfLiteBuiltinMaxPool2d = 17,
-  kTfLiteBuiltinMul = 18,
-  kTfLiteBuiltinRelu = 19,
-  kTfLiteBuiltinReluN1To1 = 20,
-  kTfLiteBuiltinRelu6 = 21,
-  kTfLiteBuiltinReshape = 22,
-  kTfLiteBuiltinResizeBilinear = 23,
-  kTfLiteBuiltinRnn = 24,
-  kTfLiteBuiltinSoftmax = 25,
-  kTfLiteBuiltinSpaceToDepth = 26,
-  kTfLiteBuiltinSvdf = 27,
-  kTfLiteBuiltinTanh = 28,
-  kTfLiteBuiltinConcatEmbeddings = 29,
-  kTfLiteBuiltinSkipGram = 30,
-  kTfLiteBuiltinCall = 31,
-  kTfLiteBuiltinCustom = 32,
-  kTfLiteBuiltinEmbeddingLookupSparse = 33,
-  kTfLiteBuiltinPad = 34,
-  kTfLiteBuiltinUnidirectionalSequenceRnn = 35,
-  kTfLiteBuiltinGather = 36,
-  kTfLiteBuiltinBatchToSpaceNd = 37,
-  kTfLiteBuiltinSpaceToBatchNd = 38,
-  kTfLiteBuiltinTranspose = 39,
-  kTfLiteBuiltinMean = 40,
-  kTfLiteBuiltinSub = 41,
-  kTfLiteBuiltinDiv = 42,
-  kTfLiteBuiltinSqueeze = 43,
-  kTfLiteBuiltinUnidirectionalSequenceLstm = 44,
-  kTfLiteBuiltinStridedSlice = 45,
-  kTfLiteBuiltinBidirectionalSequenceRnn = 46,
-  kTfLiteBuiltinExp = 47,
-  kTfLiteBuiltinTopkV2 = 48,
-  kTfLiteBuiltinSplit = 49,
-  kTfLiteBuiltinLogSoftmax = 50,
-  kTfLiteBuiltinDelegate = 51,
-  kTfLiteBuiltinBidirectionalSequenceLstm = 52,
-  kTfLiteBuiltinCast = 53,
-  kTfLiteBuiltinPrelu = 54,
-  kTfLiteBuiltinMaximum = 55,
-  kTfLiteBuiltinArgMax = 56,
-  kTfLiteBuiltinMinimum = 57,
-  kTfLiteBuiltinLess = 58,
-  kTfLiteBuiltinNeg = 59,
-  kTfLiteBuiltinPadv2 = 60,
-  kTfLiteBuiltinGreater = 61,
-  kTfLiteBuiltinGreaterEqual = 62,
-  kTfLiteBuiltinLessEqual = 63,
-  kTfLiteBuiltinSelect = 64,
-  kTfLiteBuiltinSlice = 65,
-  kTfLiteBuiltinSin = 66,
-  kTfLiteBuiltinTransposeConv = 67,
-  kTfLiteBuiltinSparseToDense = 68,
-  kTfLiteBuiltinTile = 69,
-  kTfLiteBuiltinExpandDims = 70,
-  kTfLiteBuiltinEqual = 71,
-  kTfLiteBuiltinNotEqual = 72,
-  kTfLiteBuiltinLog = 73,
-  kTfLiteBuiltinSum = 74,
-  kTfLiteBuiltinSqrt = 75,
-  kTfLiteBuiltinRsqrt = 76,
-  kTfLiteBuiltinShape = 77,
-  kTfLiteBuiltinPow = 78,
-  kTfLiteBuiltinArgMin = 79,
-  kTfLiteBuiltinFakeQuant = 80,
-  kTfLiteBuiltinReduceProd = 81,
-  kTfLiteBuiltinReduceMax = 82,
-  kTfLiteBuiltinPack = 83,
-  kTfLiteBuiltinLogicalOr = 84,
-  kTfLiteBuiltinOneHot = 85,
-  kTfLiteBuiltinLogicalAnd = 86,
-  kTfLiteBuiltinLogicalNot = 87,
-  kTfLiteBuiltinUnpack = 88,
-  kTfLiteBuiltinReduceMin = 89,
-  kTfLiteBuiltinFloorDiv = 90,
-  kTfLiteBuiltinReduceAny = 91,
-  kTfLiteBuiltinSquare = 92,
-  kTfLiteBuiltinZerosLike = 93,
-  kTfLiteBuiltinFill = 94,
-  kTfLiteBuiltinFloorMod = 95,
-  kTfLiteBuiltinRange = 96,
-  kTfLiteBuiltinResizeNearestNeighbor = 97,
-  kTfLiteBuiltinLeakyRelu = 98,
-  kTfLiteBuiltinSquaredDifference = 99,
-  kTfLiteBuiltinMirrorPad = 100,
-  kTfLiteBuiltinAbs = 101,
-  kTfLiteBuiltinSplitV = 102,
-  kTfLiteBuiltinUnique = 103,
-  kTfLiteBuiltinCeil = 104,
-  kTfLiteBuiltinReverseV2 = 105,
-  kTfLiteBuiltinAddN = 106,
-  kTfLiteBuiltinGatherNd = 107,
-  kTfLiteBuiltinCos = 108,
-  kTfLiteBuiltinWhere = 109,
-  kTfLiteBuiltinRank = 110,
-  kTfLiteBuiltinElu = 111,
-  kTfLiteBuiltinReverseSequence = 112,
-  kTfLiteBuiltinMatrixDiag = 113,
-  kTfLiteBuiltinQuantize = 114,
-  kTfLiteBuiltinMatrixSetDiag = 115,
-  kTfLiteBuiltinRound = 116,
-  kTfLiteBuiltinHardSwish = 117,
-  kTfLiteBuiltinIf = 118,
-  kTfLiteBuiltinWhile = 119,
-  kTfLiteBuiltinNonMaxSuppressionV4 = 120,
-  kTfLiteBuiltinNonMaxSuppressionV5 = 121,
-  kTfLiteBuiltinScatterNd = 122,
-  kTfLiteBuiltinSelectV2 = 123,
-  kTfLiteBuiltinDensify = 124,
-  kTfLiteBuiltinSegmentSum = 125,
-  kTfLiteBuiltinBatchMatmul = 126,
-  kTfLiteBuiltinPlaceholderForGreaterOpCodes = 127,
-  kTfLiteBuiltinCumsum = 128,
-  kTfLiteBuiltinCallOnce = 129,
-  kTfLiteBuiltinBroadcastTo = 130,
-  kTfLiteBuiltinRfft2d = 131,
-  kTfLiteBuiltinConv3d = 132,
-  kTfLiteBuiltinImag = 133,
-  kTfLiteBuiltinReal = 134,
-  kTfLiteBuiltinComplexAbs = 135,
-  kTfLiteBuiltinHashtable = 136,
-  kTfLiteBuiltinHashtableFind = 137,
-  kTfLiteBuiltinHashtableImport = 138,
-  kTfLiteBuiltinHashtableSize = 139,
-  kTfLiteBuiltinReduceAll = 140,
-  kTfLiteBuiltinConv3dTranspose = 141,
-  kTfLiteBuiltinVarHandle = 142,
-  kTfLiteBuiltinReadVariable = 143,
-  kTfLiteBuiltinAssignVariable = 144,
-  kTfLiteBuiltinBroadcastArgs = 145,
-  kTfLiteBuiltinRandomStandardNormal = 146,
-  kTfLiteBuiltinBucketize = 147,
-  kTfLiteBuiltinRandomUniform = 148,
-  kTfLiteBuiltinMultinomial = 149,
-  kTfLiteBuiltinGelu = 150,
-  kTfLiteBuiltinDynamicUpdateSlice = 151,
-  kTfLiteBuiltinRelu0To1 = 152,
-  kTfLiteBuiltinUnsortedSegmentProd = 153,
-  kTfLiteBuiltinUnsortedSegmentMax = 154,
-  kTfLiteBuiltinUnsortedSegmentSum = 155,
-  kTfLiteBuiltinAtan2 = 156,
-  kTfLiteBuiltinUnsortedSegmentMin = 157,
-  kTfLiteBuiltinSign = 158,
-  kTfLiteBuiltinBitcast = 159,
-  kTfLiteBuiltinBitwiseXor = 160,
-  kTfLiteBuiltinRightShift = 161,
-  kTfLiteBuiltinStablehloLogistic = 162,
-  kTfLiteBuiltinStablehloAdd = 163,
-  kTfLiteBuiltinStablehloDivide = 164,
-  kTfLiteBuiltinStablehloMultiply = 165,
-  kTfLiteBuiltinStablehloMaximum = 166,
-  kTfLiteBuiltinStablehloReshape = 167,
-  kTfLiteBuiltinStablehloClamp = 168,
-  kTfLiteBuiltinStablehloConcatenate = 169,
-  kTfLiteBuiltinStablehloBroadcastInDim = 170,
-  kTfLiteBuiltinStablehloConvolution = 171,
-  kTfLiteBuiltinStablehloSlice = 172,
-  kTfLiteBuiltinStablehloCustomCall = 173,
-  kTfLiteBuiltinStablehloReduce = 174,
-  kTfLiteBuiltinStablehloAbs = 175,
-  kTfLiteBuiltinStablehloAnd = 176,
-  kTfLiteBuiltinStablehloCosine = 177,
-  kTfLiteBuiltinStablehloExponential = 178,
-  kTfLiteBuiltinStablehloFloor = 179,
-  kTfLiteBuiltinStablehloLog = 180,
-  kTfLiteBuiltinStablehloMinimum = 181,
-  kTfLiteBuiltinStablehloNegate = 182,
-  kTfLiteBuiltinStablehloOr = 183,
-  kTfLiteBuiltinStablehloPower = 184,
-  kTfLiteBuiltinStablehloRemainder = 185,
-  kTfLiteBuiltinStablehloRsqrt = 186,
-  kTfLiteBuiltinStablehloSelect = 187,
-  kTfLiteBuiltinStablehloSubtract = 188,
-  kTfLiteBuiltinStablehloTanh = 189,
-  kTfLiteBuiltinStablehloScatter = 190,
-  kTfLiteBuiltinStablehloCompare = 191,
-  kTfLiteBuiltinStablehloConvert = 192,
-  kTfLiteBuiltinStablehloDynamicSlice = 193,
-  kTfLiteBuiltinStablehloDynamicUpdateSlice = 194,
-  kTfLiteBuiltinStablehloPad = 195,
-  kTfLiteBuiltinStablehloIota = 196,
-  kTfLiteBuiltinStablehloDotGeneral = 197,
-  kTfLiteBuiltinStablehloReduceWindow = 198,
-  kTfLiteBuiltinStablehloSort = 199,
-  kTfLiteBuiltinStablehloWhile = 200,
-  kTfLiteBuiltinStablehloGather = 201,
-  kTfLiteBuiltinStablehloTranspose = 202,
-  kTfLiteBuiltinDilate = 203,
-  kTfLiteBuiltinStablehloRngBitGenerator = 204,
-  kTfLiteBuiltinReduceWindow = 205,
-  kTfLiteBuiltinStablehloComposite = 206,
-  kTfLiteBuiltinStablehloShiftLeft = 207,
-  kTfLiteBuiltinStablehloCbrt = 208,
-  kTfLiteBuiltinStablehloCase = 209,
+#define DARTER_ENUMERATOR(name, schema_name) kTfLiteBuiltin##name,
+  DARTER_BUILTINS(DARTER_ENUMERATOR)
+#undef DARTER_ENUMERATOR
 } TfLiteBuiltinOperator;

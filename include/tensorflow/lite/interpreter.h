@@ -2,6 +2,7 @@
 
 // LiteRT's interpreter, over the C interface. Link with libtensorflowlite_c.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -81,6 +82,9 @@ class Interpreter {
     return kTfLiteOk;
   }
   TfLiteStatus Cancel() { return TfLiteInterpreterCancel(c_); }
+  void SetCancellationFunction(void* data, bool (*is_cancelled)(void*)) {
+    DarterInterpreterSetCancellationFunction(c_, data, is_cancelled);
+  }
   // A permission that goes unused.
   void SetAllowFp16PrecisionForFp32(bool allow) { allow_float16_ = allow; }
   bool GetAllowFp16PrecisionForFp32() const { return allow_float16_; }
@@ -93,24 +97,38 @@ class Interpreter {
     for (const std::string& key : keys_) keys.push_back(&key);
     return keys;
   }
-  SignatureRunner* GetSignatureRunner(const char* key) {
+  SignatureRunner* GetSignatureRunner(const char* key) const {
     const std::string name = key != nullptr ? key : keys_.empty() ? "" : keys_[0];
     const auto found = runners_.find(name);
     if (found != runners_.end()) return &found->second;
     TfLiteSignatureRunner* runner = TfLiteInterpreterGetSignatureRunner(c_, key);
     return runner == nullptr ? nullptr : &runners_.try_emplace(name, runner, name).first->second;
   }
+  // For a key that does not exist, these give -1 or an empty map.
+  int GetSubgraphIndexFromSignature(const char* key) const {
+    const SignatureRunner* runner = Known(key);
+    return runner == nullptr ? -1 : DarterSignatureRunnerGetSubgraphIndex(runner->runner_);
+  }
+  const SignatureRunner::Indices& signature_inputs(const char* key) const {
+    const SignatureRunner* runner = Known(key);
+    return runner == nullptr ? no_indices_ : runner->inputs_;
+  }
+  const SignatureRunner::Indices& signature_outputs(const char* key) const {
+    const SignatureRunner* runner = Known(key);
+    return runner == nullptr ? no_indices_ : runner->outputs_;
+  }
   TfLiteTensor* input_tensor_by_signature(const char* name, const char* key) {
     SignatureRunner* runner = GetSignatureRunner(key);
     return runner == nullptr ? nullptr : runner->input_tensor(name);
   }
-  const TfLiteTensor* output_tensor_by_signature(const char* name, const char* key) {
+  const TfLiteTensor* output_tensor_by_signature(const char* name, const char* key) const {
     SignatureRunner* runner = GetSignatureRunner(key);
     return runner == nullptr ? nullptr : runner->output_tensor(name);
   }
 
   // Nodes and delegates
 
+  size_t subgraphs_size() const { return DarterInterpreterGetSubgraphCount(c_); }
   size_t nodes_size() const { return DarterInterpreterGetNodeCount(c_); }
   const std::vector<int>& execution_plan() const {
     const TfLiteIntArray* plan = DarterInterpreterGetExecutionPlan(c_);
@@ -134,7 +152,11 @@ class Interpreter {
     return ModifyGraphWithDelegate(plain);
   }
   TfLiteStatus SetBufferHandle(int index, TfLiteBufferHandle handle, TfLiteDelegate* delegate) {
-    return TfLiteInterpreterSetBufferHandle(c_, tensor(index), handle, delegate);
+    return SetBufferHandle(tensor(index), handle, delegate);
+  }
+  TfLiteStatus SetBufferHandle(TfLiteTensor* port, TfLiteBufferHandle handle,
+                               TfLiteDelegate* delegate) {
+    return TfLiteInterpreterSetBufferHandle(c_, port, handle, delegate);
   }
   TfLiteStatus GetBufferHandle(int index, TfLiteBufferHandle* handle, TfLiteDelegate** delegate) {
     return TfLiteInterpreterGetBufferHandle(c_, index, handle, delegate);
@@ -165,6 +187,9 @@ class Interpreter {
   }
 
   static std::vector<int> List(const int* first, int count) { return {first, first + count}; }
+  const SignatureRunner* Known(const char* key) const {
+    return std::count(keys_.begin(), keys_.end(), key) > 0 ? GetSignatureRunner(key) : nullptr;
+  }
   TfLiteStatus Resize(int index, const std::vector<int>& dims, bool strict) {
     return DarterInterpreterResizeTensor(c_, index, dims.data(), static_cast<int>(dims.size()),
                                          strict);
@@ -176,7 +201,8 @@ class Interpreter {
   std::vector<int> outputs_;
   std::vector<int> variables_;
   std::vector<std::string> keys_;
-  std::map<std::string, SignatureRunner> runners_;
+  mutable std::map<std::string, SignatureRunner> runners_;
+  const SignatureRunner::Indices no_indices_{};
   std::vector<std::shared_ptr<void>> owned_delegates_;
   bool allow_float16_ = false;
   mutable std::vector<int> plan_;

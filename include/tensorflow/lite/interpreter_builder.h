@@ -17,21 +17,16 @@ class InterpreterOptions {
   bool preserve_all_tensors_ = false;
 };
 
-// The model must outlive the builder, and a delegate the interpreters.
+// The model and the resolver must outlive the builder, and a delegate the interpreters.
 class InterpreterBuilder {
  public:
   InterpreterBuilder(const FlatBufferModel& model, const OpResolver& resolver,
                      const InterpreterOptions* options = nullptr)
-      : model_(model),
-        create_(resolver.builtins_ == OpResolver::Builtins::kNone
-                    ? TfLiteInterpreterCreateWithSelectedOps
-                    : TfLiteInterpreterCreate) {
+      : model_(model) {
     TfLiteInterpreterOptionsSetErrorReporter(options_, ErrorReporter::Forward,
                                              model.error_reporter());
-    for (const OpResolver::Custom& op : resolver.customs_) {
-      TfLiteInterpreterOptionsAddCustomOp(options_, op.name.c_str(), &op.registration,
-                                          op.min_version, op.max_version);
-    }
+    TfLiteInterpreterOptionsSetOpResolver(options_, FindBuiltin, FindCustom,
+                                          const_cast<OpResolver*>(&resolver));
     if (resolver.builtins_ == OpResolver::Builtins::kReference)
       DarterInterpreterOptionsUseReferenceKernels(options_);
     if (options != nullptr && options->GetPreserveAllTensors())
@@ -50,7 +45,7 @@ class InterpreterBuilder {
   }
 
   TfLiteStatus operator()(std::unique_ptr<Interpreter>* interpreter) {
-    TfLiteInterpreter* const created = create_(model_.c_model(), options_);
+    TfLiteInterpreter* const created = TfLiteInterpreterCreate(model_.c_model(), options_);
     interpreter->reset(created == nullptr ? nullptr
                                           : new Interpreter(created, model_.error_reporter()));
     return created == nullptr ? kTfLiteError : kTfLiteOk;
@@ -61,8 +56,16 @@ class InterpreterBuilder {
   }
 
  private:
+  static const TfLiteRegistration* FindBuiltin(void* resolver, TfLiteBuiltinOperator code,
+                                               int version) {
+    return static_cast<OpResolver*>(resolver)->FindOp(static_cast<BuiltinOperator>(code), version);
+  }
+  static const TfLiteRegistration* FindCustom(void* resolver, const char* name, int version) {
+    const TfLiteRegistration* found = static_cast<OpResolver*>(resolver)->FindOp(name, version);
+    return found != nullptr ? found : DarterOwnKernel(kTfLiteBuiltinCustom);
+  }
+
   const FlatBufferModel& model_;
-  decltype(&TfLiteInterpreterCreate) create_;
   TfLiteInterpreterOptions* options_ = TfLiteInterpreterOptionsCreate();
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,13 +14,17 @@ namespace tflite {
 // One entry point of an interpreter, which owns it.
 class SignatureRunner {
  public:
+  using Indices = std::map<std::string, uint32_t>;  // Of tensors, by the names of their ports.
+
   SignatureRunner(TfLiteSignatureRunner* runner, std::string key)
       : runner_(runner), key_(std::move(key)) {
     for (size_t i = 0; i < TfLiteSignatureRunnerGetInputCount(runner); ++i) {
       input_names_.push_back(TfLiteSignatureRunnerGetInputName(runner, static_cast<int>(i)));
+      inputs_[input_names_[i]] = DarterSignatureRunnerGetInputIndex(runner, input_names_[i]);
     }
     for (size_t i = 0; i < TfLiteSignatureRunnerGetOutputCount(runner); ++i) {
       output_names_.push_back(TfLiteSignatureRunnerGetOutputName(runner, static_cast<int>(i)));
+      outputs_[output_names_[i]] = DarterSignatureRunnerGetOutputIndex(runner, output_names_[i]);
     }
   }
   SignatureRunner(const SignatureRunner&) = delete;
@@ -46,15 +52,34 @@ class SignatureRunner {
     return DarterSignatureRunnerResizeInputTensorStrict(runner_, name, dims.data(),
                                                         static_cast<int>(dims.size()));
   }
+  TfLiteStatus SetCustomAllocationForInputTensor(const char* name,
+                                                 const TfLiteCustomAllocation& allocation,
+                                                 int64_t flags = kTfLiteCustomAllocationFlagsNone) {
+    return Place(DarterSignatureRunnerGetInputIndex(runner_, name), allocation, flags);
+  }
+  TfLiteStatus SetCustomAllocationForOutputTensor(
+      const char* name, const TfLiteCustomAllocation& allocation,
+      int64_t flags = kTfLiteCustomAllocationFlagsNone) {
+    return Place(DarterSignatureRunnerGetOutputIndex(runner_, name), allocation, flags);
+  }
   TfLiteStatus AllocateTensors() { return TfLiteSignatureRunnerAllocateTensors(runner_); }
   TfLiteStatus Invoke() { return TfLiteSignatureRunnerInvoke(runner_); }
   TfLiteStatus Cancel() { return TfLiteSignatureRunnerCancel(runner_); }
 
  private:
+  friend class Interpreter;
+
+  TfLiteStatus Place(int index, const TfLiteCustomAllocation& allocation, int64_t flags) {
+    if (index < 0) return kTfLiteError;
+    return DarterSignatureRunnerSetCustomAllocation(runner_, index, &allocation, flags);
+  }
+
   TfLiteSignatureRunner* runner_;
   std::string key_;
   std::vector<const char*> input_names_;
   std::vector<const char*> output_names_;
+  Indices inputs_;
+  Indices outputs_;
 };
 
 }  // namespace tflite

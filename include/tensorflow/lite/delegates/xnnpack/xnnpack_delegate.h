@@ -1,7 +1,10 @@
 #pragma once
 
 // A program that asks for XNNPACK gets Darter's CPU backend, with the delegate's number of threads
-// if that is more than the interpreter's. The other options tune XNNPACK alone, and are not read.
+// if that is more than the interpreter's. Flags that choose XNNPACK's operators do not
+// apply, since the backend takes them all. Applying the delegate fails if it asks for float16, for
+// consistent float arithmetic, for runtime flags, or for a weight cache in a file, a provider or
+// locked memory.
 
 #include <string.h>
 
@@ -33,7 +36,8 @@ typedef struct {
   bool weight_cache_lock_memory;
 } TfLiteXNNPackDelegateOptions;
 
-// The library also exports this name, for programs that were built with LiteRT's headers.
+// The library also exports the names of the inline functions, for programs that were built with
+// LiteRT's headers.
 static inline TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault(void) {
   TfLiteXNNPackDelegateOptions options;
   memset(&options, 0, sizeof options);
@@ -41,21 +45,29 @@ static inline TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault(v
   return options;
 }
 
-// `options` may be null.
-DARTER_C_API TfLiteDelegate* TfLiteXNNPackDelegateCreate(
-    const TfLiteXNNPackDelegateOptions* options);
-// If the options ask for no threads, it takes the context's number.
-DARTER_C_API TfLiteDelegate* TfLiteXNNPackDelegateCreateWithThreadpool(
+// Either may be null. If the options ask for no threads, it takes the context's number.
+DARTER_C_API TfLiteDelegate* DarterXnnpackDelegateCreate(
     const TfLiteXNNPackDelegateOptions* options, TfLiteContext* context);
+static inline TfLiteDelegate* TfLiteXNNPackDelegateCreate(
+    const TfLiteXNNPackDelegateOptions* options) {
+  return DarterXnnpackDelegateCreate(options,
+                                     NULL);  // NOLINT(modernize-use-nullptr): this is also C.
+}
+static inline TfLiteDelegate* TfLiteXNNPackDelegateCreateWithThreadpool(
+    const TfLiteXNNPackDelegateOptions* options, TfLiteContext* context) {
+  return DarterXnnpackDelegateCreate(options, context);
+}
 DARTER_C_API void TfLiteXNNPackDelegateDelete(TfLiteDelegate* delegate);
 
-// What is in effect: the defaults but for the threads, no flags, and no pthreadpool.
 DARTER_C_API const TfLiteXNNPackDelegateOptions* TfLiteXNNPackDelegateGetOptions(
     TfLiteDelegate* delegate);
 DARTER_C_API int TfLiteXNNPackDelegateGetFlags(TfLiteDelegate* delegate);
+// Null, since Darter's threads are not a pthreadpool.
 DARTER_C_API void* TfLiteXNNPackDelegateGetThreadPool(TfLiteDelegate* delegate);
 
 // The interpreters of one TfLiteModel always share their packed weights, so a cache holds nothing.
+DARTER_C_API bool TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider(void);
+DARTER_C_API const char* TfLiteXNNPackDelegateInMemoryFilePath(void);
 DARTER_C_API TfLiteXNNPackDelegateWeightsCache* TfLiteXNNPackDelegateWeightsCacheCreate(void);
 DARTER_C_API TfLiteXNNPackDelegateWeightsCache* TfLiteXNNPackDelegateWeightsCacheCreateWithSize(
     size_t size);

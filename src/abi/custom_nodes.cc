@@ -1,23 +1,34 @@
-#include "c_api/custom_nodes.h"
+#include "abi/custom_nodes.h"
 
 #include "abi/kernel.h"
+#include "abi/opaque.h"
+#include "abi/operator.h"
 #include "base/check.h"
-#include "c_api/opaque.h"
-#include "c_api/operator.h"
+#include "darter/c_api.h"
 #include "exec/node_context.h"
 #include "format/context.h"
 #include "ops/operands.h"
 
-namespace darter::c_api {
+namespace darter::abi {
 namespace {
 
-using NodeRecord = abi::Context::NodeRecord;
+using NodeRecord = Context::NodeRecord;
 
 template <TfLiteOperator::Step TfLiteOperator::* kStep>
 TfLiteStatus CallOpaque(TfLiteContext* context, TfLiteNode* node) {
   const TfLiteOperator& op =
       *reinterpret_cast<NodeRecord*>(node)->registration.registration_external;
   return (op.*kStep)(Opaque(context), Opaque(node));
+}
+
+TfLiteStatus RefuseCall(TfLiteContext* context, TfLiteNode* /*node*/) {
+  context->ReportError(context, "a kernel cannot call one of Darter's own");
+  return kTfLiteError;
+}
+
+bool IsOwn(const TfLiteRegistration& kernel) {
+  return kernel.prepare == RefuseCall && kernel.invoke == RefuseCall && !kernel.init &&
+         !kernel.free;
 }
 
 // Gives the node the caller's kernel, keeping the name and version that it has in the model.
@@ -38,7 +49,7 @@ void Register(NodeRecord& record, TfLiteRegistration kernel) {
 
 class CustomNodes::CustomNode : public Operator {
  public:
-  CustomNode(abi::Context& context, NodeRecord& record, const Node& source)
+  CustomNode(Context& context, NodeRecord& record, const Node& source)
       : Operator{.code = source.code,
                  .custom_name = source.custom_name,
                  .inputs = {0, static_cast<int>(source.inputs.size())},
@@ -116,9 +127,9 @@ class CustomNodes::CustomNode : public Operator {
   }
 
   const Node& source_;
-  abi::Context& context_;
+  Context& context_;
   TfLiteNode& node_;
-  abi::Kernel kernel_;
+  Kernel kernel_;
   decltype(TfLiteOperator::free) free_;
   std::vector<Tensor*> inputs_;
   std::vector<Tensor*> outputs_;
@@ -127,15 +138,20 @@ class CustomNodes::CustomNode : public Operator {
 CustomNodes::CustomNodes() = default;
 CustomNodes::~CustomNodes() = default;
 
-Status CustomNodes::Add(const Graph& graph, const TfLiteInterpreterOptions& options,
+Status CustomNodes::Add(const Graph& graph, const FindKernel& find, int threads,
                         bool only_selected) {
   const auto add = [&](int32_t subgraph, int32_t index, const Node& node) -> Status {
-    const std::optional<TfLiteRegistration> kernel = options.Find(node);
-    REQUIRE(kernel || !(only_selected || options.resolver),
-            "version {} is not among the operators that were selected", node.version);
+    const std::optional<TfLiteRegistration> kernel = find(node);
+    REQUIRE(kernel || !only_selected, "version {} is not among the operators that were selected",
+            node.version);
     if (!kernel) return {};
-    abi::Context& context =
-        contexts_.try_emplace(subgraph, graph, subgraph, options.interpreter.threads).first->second;
+    if (IsOwn(*kernel)) {
+      REQUIRE(kernel->builtin_code == static_cast<int32_t>(node.code),
+              "it cannot be given the kernel of {}",
+              Name(static_cast<OpCode>(kernel->builtin_code)));
+      return {};
+    }
+    Context& context = contexts_.try_emplace(subgraph, graph, subgraph, threads).first->second;
     ASSIGN_OR_RETURN(NodeRecord* const record, context.node(index));
     Register(*record, *kernel);
     nodes_.push_back(std::make_unique<CustomNode>(context, *record, node));
@@ -161,4 +177,18 @@ void CustomNodes::SetThreads(int threads) {
   for (auto& [subgraph, context] : contexts_) context.recommended_num_threads = threads;
 }
 
-}  // namespace darter::c_api
+}  // namespace darter::abi
+
+TfLiteRegistration* DarterOwnKernel(int32_t code) {
+  static std::vector<TfLiteRegistration> kernels = [] {
+    std::vector<TfLiteRegistration> all;
+    for (int32_t i = 0; !Name(static_cast<darter::OpCode>(i)).empty(); ++i) {
+      TfLiteRegistration& kernel = all.emplace_back();
+      kernel.prepare = kernel.invoke = darter::abi::RefuseCall;
+      kernel.builtin_code = i;
+      kernel.version = 1;
+    }
+    return all;
+  }();
+  return code >= 0 && code < std::ssize(kernels) ? &kernels[code] : nullptr;
+}

@@ -5,7 +5,7 @@
 #include "abi/context.h"
 #include "tensorflow/lite/c/common.h"
 
-namespace darter::c_api {
+namespace darter::abi {
 
 inline TfLiteOpaqueContext* Opaque(TfLiteContext* context) {
   return reinterpret_cast<TfLiteOpaqueContext*>(context);
@@ -17,7 +17,7 @@ inline TfLiteOpaqueTensor* Opaque(TfLiteTensor* tensor) {
   return reinterpret_cast<TfLiteOpaqueTensor*>(tensor);
 }
 
-inline abi::Context* Plain(const TfLiteOpaqueContext* context) {
+inline Context* Plain(const TfLiteOpaqueContext* context) {
   return &abi::Context::Of(reinterpret_cast<const TfLiteContext*>(context));
 }
 inline TfLiteNode* Plain(const TfLiteOpaqueNode* node) {
@@ -27,4 +27,4 @@ inline TfLiteTensor* Plain(const TfLiteOpaqueTensor* tensor) {
   return reinterpret_cast<TfLiteTensor*>(const_cast<TfLiteOpaqueTensor*>(tensor));
 }
 
-}  // namespace darter::c_api
+}  // namespace darter::abi

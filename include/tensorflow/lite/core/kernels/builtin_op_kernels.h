@@ -1,0 +1,1 @@
+../../kernels/builtin_op_kernels.h

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace tflite {
+
+using std::string;
+
+}  // namespace tflite
