@@ -3,6 +3,10 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)  # The run path of libsndfile ends in a slash.
+endif()
+
 install(FILES $<TARGET_FILE:darter_internal> TYPE LIB RENAME libdarter.a COMPONENT native)
 install(TARGETS darter darter_diff tensorflowlite_c EXPORT darterTargets COMPONENT native
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
