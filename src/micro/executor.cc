@@ -78,13 +78,14 @@ class RunServices final : public StaticServices {
 };
 
 [[gnu::noinline]] Status RunNode(const Frame& frame, const NodeRecord& node) {
-  TensorStack stack(__builtin_alloca(TensorStack::BytesFor(node)));
-  std::byte* scratch = frame.At(node.scratch);
+  TensorStack stack(__builtin_alloca(TensorStack::BytesFor(frame, node)));
+  const NodeExtras& extras = frame.ExtrasOf(node);
+  std::byte* scratch = frame.At(extras.scratch);
   RunServices services(frame, scratch, stack);
   const Options options = frame.OptionsOf(node);
   EvalContext context(frame.OperatorOf(node), stack.Push(frame, node), options,
-                      frame.At(node.custom_options), &services);
-  return frame.AtNode(node, context.Eval(frame.At(node.params), scratch, frame.At(node.state)));
+                      frame.At(extras.custom_options), &services);
+  return frame.AtNode(node, context.Eval(frame.At(node.params), scratch, frame.At(extras.state)));
 }
 
 }  // namespace

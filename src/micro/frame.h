@@ -16,11 +16,14 @@ class Frame {
   explicit Frame(const Plan& plan, int32_t subgraph = 0, std::byte* state = nullptr,
                  std::byte* frame = nullptr);
   Frame Callee(int32_t subgraph, std::byte* frame) const {
-    return Frame(*plan_, subgraph, state_, frame);
+    return Frame(*plan_, subgraph, At({Space::kState, 0}), frame);
   }
 
   // Nothing but a plan in the making is written through these, despite their types.
-  std::byte* At(Place place) const;
+  std::byte* At(Place place) const {
+    std::byte* base = bases_[static_cast<int>(place.space())];
+    return base != nullptr ? base + place.offset() : nullptr;
+  }
   template <typename T>
   std::span<T> At(List<T> list) const {
     return {reinterpret_cast<T*>(At(list.first)), list.size};
@@ -40,6 +43,7 @@ class Frame {
   std::span<const int32_t> OutputsOf(const NodeRecord& node) const {
     return At(List<int32_t>{node.outputs, node.num_outputs});
   }
+  const NodeExtras& ExtrasOf(const NodeRecord& node) const;
   Options OptionsOf(const NodeRecord& node) const;
   Tensor TensorAt(int32_t index) const;
 
@@ -48,18 +52,14 @@ class Frame {
 
  private:
   const Plan* plan_;
-  std::byte* state_;
-  std::byte* frame_;
+  std::byte* bases_[5];  // Of each Space.
   SubgraphRecord* subgraph_ = nullptr;
 };
 
 // Room for the Tensors of a node. Its size depends on the node, so it comes from alloca.
 class TensorStack {
  public:
-  static size_t BytesFor(const NodeRecord& node) {
-    return BytesFor(node.num_inputs + node.num_outputs + node.num_intermediates +
-                    node.callee_ports);
-  }
+  static size_t BytesFor(const Frame& frame, const NodeRecord& node);
   static size_t BytesFor(size_t tensors) { return tensors * (sizeof(Tensor) + sizeof(Tensor*)); }
 
   explicit TensorStack(void* memory) : next_(static_cast<std::byte*>(memory)) {}

@@ -42,60 +42,66 @@ class Place {
 
 template <typename T>
 struct List {
-  Place first;
+  Place first{};
   uint32_t size = 0;
 };
 
 struct TensorRecord {
-  Place data;
-  Place extents;
-  Place zero_points;
-  List<float> scales;
+  Place data{};
+  Place extents{};
+  Place zero_points{};
+  Place scales{};
   DType type{};
   uint8_t rank = 0;
-  uint8_t axis = 0;
-  uint8_t held_rows = 0;  // Inside a chain: `data` has room for only this many.
+  int8_t channel_axis = -1;  // If there is a scale for each of its slices.
+  uint8_t held_rows = 0;     // Inside a chain: `data` has room for only this many.
 };
 
 // How the rows of an output depend on those of the inputs.
 enum class RowRule : uint8_t { kNone, kSameRow, kConvolution, kPool };
 
-struct NodeRecord {
-  Place inputs;
-  Place outputs;
-  Place intermediates;
-  Place params;
-  Place scratch;
-  Place state;
-  Place options;  // The leading bytes of an Options.
-  List<uint8_t> custom_options;
-  // For the first node of a chain: how far up its input moves, to stay ahead of the chain's output.
+// What few nodes have.
+struct NodeExtras {
+  Place intermediates{};
+  Place scratch{};
+  Place state{};
+  Place options{};  // The leading bytes of an Options.
+  List<uint8_t> custom_options{};
+  // The first node of a chain may have scratch. Then the chain's input moves this far into it, and
+  // the output grows from its start, over the rows that are done with.
   uint32_t input_shift = 0;
-  uint16_t op = 0;
-  uint8_t num_inputs = 0;
-  uint8_t num_outputs = 0;
   uint8_t num_intermediates = 0;
   uint8_t options_bytes = 0;
   uint8_t callee_ports = 0;  // Inputs and outputs of the subgraphs that it calls.
-  uint8_t chain = 0;         // How many nodes, from this one on, run together row by row.
+};
+
+struct NodeRecord {
+  Place inputs{};
+  Place outputs{};
+  Place params{};
+  Place extras{};
+  uint16_t op = 0;
+  uint8_t num_inputs = 0;
+  uint8_t num_outputs = 0;
+  uint8_t chain = 0;  // How many nodes, from this one on, run together row by row.
   RowRule row_rule = RowRule::kNone;
   bool skipped = false;  // Its outputs are constants, or already in place.
 };
 
-enum class Progress : uint8_t { kRead, kPreparing, kPrepared };
+enum class Progress : uint8_t { kRead, kPreparing, kPrepared, kFailed };
 
 struct SubgraphRecord {
-  List<TensorRecord> tensors;
-  List<NodeRecord> nodes;
-  List<int32_t> inputs;
-  List<int32_t> outputs;
+  List<TensorRecord> tensors{};
+  List<NodeRecord> nodes{};
+  List<int32_t> inputs{};
+  List<int32_t> outputs{};
   uint32_t frame_bytes = 0;
   Progress progress = Progress::kRead;
 };
 
 // A resource variable, or the flag of a CALL_ONCE. In the state, its value follows a ResourceHead.
 struct ResourceRecord {
-  Place head;
+  Place head{};
   uint32_t capacity = 0;
 };
 
@@ -108,8 +114,8 @@ static_assert(sizeof(ResourceHead) == kAlignment);
 
 // The start of the tables.
 struct Header {
-  List<SubgraphRecord> subgraphs;
-  List<ResourceRecord> resources;
+  List<SubgraphRecord> subgraphs{};
+  List<ResourceRecord> resources{};
   uint32_t state_bytes = 0;
 };
 

@@ -33,17 +33,25 @@ Status EvalOneRow(EvalContext& context, const void* prepared, int32_t padding_ab
 class Chain {
  public:
   Chain(const Frame& frame, std::span<const NodeRecord> nodes)
-      : frame_(frame), nodes_(nodes), schedule_(frame, nodes) {}
+      : frame_(frame),
+        nodes_(nodes),
+        schedule_(frame, nodes),
+        shared_(frame.At(frame.ExtrasOf(nodes[0]).scratch)) {}
 
   Status Run() {
-    if (const uint32_t shift = nodes_[0].input_shift; shift != 0) {
-      Tensor input = frame_.TensorAt(frame_.InputsOf(nodes_[0])[0]);
-      std::memmove(input.raw().data() + shift, input.data, input.bytes);
+    if (shared_ != nullptr) {
+      const Tensor input = frame_.TensorAt(frame_.InputsOf(nodes_[0])[0]);
+      moved_input_ = shared_ + frame_.ExtrasOf(nodes_[0]).input_shift;
+      std::memmove(moved_input_, input.data, input.bytes);
     }
     while (!schedule_.finished()) {
       const int stage = schedule_.Next();
       RETURN_IF_ERROR(frame_.AtNode(nodes_[stage], MakeRow(stage)));
       schedule_.Advance(stage);
+    }
+    if (shared_ != nullptr) {
+      const Tensor output = frame_.TensorAt(frame_.OutputsOf(nodes_.back())[0]);
+      if (output.data != shared_) std::memmove(output.data, shared_, output.bytes);
     }
     return {};
   }
@@ -51,19 +59,18 @@ class Chain {
  private:
   Status MakeRow(int stage) {
     const NodeRecord& node = nodes_[stage];
-    TensorStack stack(__builtin_alloca(TensorStack::BytesFor(node)));
+    TensorStack stack(__builtin_alloca(TensorStack::BytesFor(frame_, node)));
     const OpContext::Operands operands = stack.Push(frame_, node);
     for (int i = 0; i < RowSchedule::kMaxSources; ++i) {
       const int source = schedule_.source(stage, i);
       if (source == RowSchedule::kNothing) break;
       Tensor& input = *operands.inputs[i];
-      if (source == RowSchedule::kChainInput) {
-        input.data = input.raw().data() + nodes_[0].input_shift;
-      }
+      if (source == RowSchedule::kChainInput && shared_ != nullptr) input.data = moved_input_;
       const int32_t first = source >= 0 ? first_held_[source] : 0;
       const ops::Interval rows = schedule_.Reads(stage);
       CutTo(input, {rows.begin - first, rows.end - first});
     }
+    if (&node == &nodes_.back() && shared_ != nullptr) operands.outputs[0]->data = shared_;
     const int32_t slot = MakeRoom(stage, *operands.outputs[0]);
     CutTo(*operands.outputs[0], {slot, slot + 1});
 
@@ -95,6 +102,8 @@ class Chain {
   const Frame& frame_;
   std::span<const NodeRecord> nodes_;
   RowSchedule schedule_;
+  std::byte* shared_;  // Where the output overwrites the input, if it does.
+  std::byte* moved_input_ = nullptr;
   int32_t first_held_[kMaxChain] = {};
 };
 

@@ -28,6 +28,9 @@ class Workspace {
     return std::span<T>(static_cast<T*>(memory), count);
   }
 
+  // Takes back what was kept from there on.
+  void Drop(const void* first) { kept_ = static_cast<const std::byte*>(first) - start(); }
+
   // Until the end of the innermost Loan.
   Result<void*> Borrow(uint64_t bytes);
   template <typename T>

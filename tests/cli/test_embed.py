@@ -58,12 +58,32 @@ def test_names_every_operator_that_is_missing(darter):
     assert error.endswith("microcontrollers lack RANDOM_UNIFORM, WHERE")
 
 
-def test_names_the_node_whose_shape_is_not_fixed(darter):
+def test_names_every_cause_and_no_consequence(darter):
     def build(g):
-        g.op("RESHAPE", [g.input("float32", [4]), g.input("int32", [2])], g.result("float32"))
+        x = g.op("RESHAPE", [g.input("float32", [4]), g.input("int32", [2])], g.result("float32"))
+        x = g.op("ABS", [x], g.result("float32"))
+        g.op("TILE", [x, g.input("int32", [2])], g.result("float32"))
+        g.op("UNIQUE", [g.input("float32", [4])], [g.result("float32"), g.result("int32")])
+        g.op("FILL", [g.input("int32", [1]), g.input("float32", [])], g.result("float32"))
 
     error = darter.error("embed", darter.model(model_of(build)))
-    assert "node 0 (RESHAPE): its shape depends on the values of input 1" in error
+    unfixed = "its shape depends on the values of input {}, which is no constant".format
+    assert error.partition("': ")[2].split("; ") == [
+        "microcontrollers lack UNIQUE",
+        f"node 0 (RESHAPE): {unfixed(1)}",
+        f"node 2 (TILE): {unfixed(1)}",
+        f"node 4 (FILL): {unfixed(0)}",
+    ]
+
+
+def test_a_shape_that_follows_from_other_shapes_is_fixed(darter):
+    def build(g):
+        x = g.input("float32", [2, 3])
+        extents = g.op("SHAPE", [x], g.result("int32"), out_type="int32")
+        count = g.op("REDUCE_PROD", [extents, g.const("int32", data=[0])], keep_dims=True)
+        g.op("RESHAPE", [x, count])
+
+    assert darter.json("embed", darter.model(model_of(build)))["arena_bytes"] == 24
 
 
 @pytest.mark.parametrize("name", ["../x", "a;b", "1x", ""])

@@ -131,9 +131,10 @@ TEST(MicroInterpreter, RunsRowByRowAsTheDesktopRunsWholeTensors) {
 
     Workspace workspace(arena);
     const Plan plan = *MakePlan(file, ops::AllOperators(), workspace);
-    for (const NodeRecord& node : Frame(plan).nodes()) {
+    const Frame frame(plan);
+    for (const NodeRecord& node : frame.nodes()) {
       chains += node.chain > 1 ? 1 : 0;
-      overwritten_inputs += node.input_shift != 0 ? 1 : 0;
+      overwritten_inputs += frame.ExtrasOf(node).input_shift != 0 ? 1 : 0;
     }
   }
   EXPECT_GT(chains, 50);

@@ -123,8 +123,8 @@ Status Embed(const EmbedOptions& options) {
   ASSIGN_OR_RETURN(const Model model, Model::FromFile(options.model));
   const std::span<const std::byte> file = model.graph().file;
   const std::string subject = fmt::format("cannot embed '{}'", options.model);
-  ASSIGN_OR_RETURN(const OperatorList list, About(subject, ListOperators(model.graph())));
-  ASSIGN_OR_RETURN(const PortablePlan plan, About(subject, MakePortablePlan(file, list.operators)));
+  const OperatorList list = ListOperators(model.graph());
+  ASSIGN_OR_RETURN(const PortablePlan plan, About(subject, MakePortablePlan(file, list)));
 
   std::vector<std::string_view> names;
   std::ranges::transform(list.operators, std::back_inserter(names), &Operator::name);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,9 +13,10 @@ namespace darter::cli {
 struct OperatorList {
   std::vector<const Operator*> operators;
   std::vector<std::string_view> symbols;  // As ops/operators.h spells them.
+  std::set<std::string> missing;          // The names of those that microcontrollers lack.
 };
 
-// The operators that the graph uses, or an error that names all that microcontrollers lack.
-Result<OperatorList> ListOperators(const Graph& graph);
+// The operators that the graph uses, and that the desktop has.
+OperatorList ListOperators(const Graph& graph);
 
 }  // namespace darter::cli

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "cli/embed/operator_list.h"
 #include "darter/micro.h"
 
 namespace darter::cli {
@@ -21,6 +22,7 @@ struct PortablePlan {
   size_t loading_arena_bytes = 0;  // For a program that loads the file itself, on this processor.
 };
 
-Result<PortablePlan> MakePortablePlan(std::span<const std::byte> model, micro::Operators operators);
+// A failure names each operator and node that keeps the model from running.
+Result<PortablePlan> MakePortablePlan(std::span<const std::byte> model, const OperatorList& list);
 
 }  // namespace darter::cli

@@ -14,7 +14,7 @@ namespace darter::micro {
 
 struct ChainNeeds {
   uint8_t held_rows[kMaxChain] = {};  // Of the output of each node but the last.
-  // Whether the output shares memory with the input, which first moves up by `input_shift`.
+  // Whether the output grows over the input, which first moves up by `input_shift`.
   bool overwrites_input = false;
   uint32_t input_shift = 0;
   uint64_t bytes = 0;  // Beyond what is live before the chain.

@@ -10,9 +10,9 @@ std::span<const std::byte> Draft::Aligned(std::span<const std::byte> bytes, size
   if (bytes.empty()) return {};
   ++arrays_read;
   if (reinterpret_cast<uintptr_t>(bytes.data()) % alignment == 0) return bytes;
-  const Result<Place> copy = KeepCopy(bytes, alignment);
-  if (!copy.ok()) return {};
-  return {workspace.start() + copy->offset(), bytes.size()};
+  const Place copy = KeepCopy(bytes, alignment);
+  if (copy.space() == Space::kNone) return {};
+  return {workspace.start() + copy.offset(), bytes.size()};
 }
 
 Place Draft::PlaceOf(const void* data) const {
@@ -24,10 +24,20 @@ Place Draft::PlaceOf(const void* data) const {
                                          : Place(Space::kTables, from(plan.tables));
 }
 
-Result<Place> Draft::KeepCopy(std::span<const std::byte> bytes, size_t alignment) {
-  ASSIGN_OR_RETURN(void* copy, workspace.Keep(bytes.size(), alignment));
-  std::ranges::copy(bytes, static_cast<std::byte*>(copy));
-  return PlaceOf(copy);
+Place Draft::KeepCopy(std::span<const std::byte> bytes, size_t alignment) {
+  const Result<void*> copy = workspace.Keep(bytes.size(), alignment);
+  if (!copy.ok()) return {};
+  std::ranges::copy(bytes, static_cast<std::byte*>(*copy));
+  return PlaceOf(*copy);
+}
+
+NodeExtras& Draft::ExtrasOf(NodeRecord& node) {
+  if (node.extras.space() == Space::kNone) {
+    const Result<void*> extras = workspace.Keep(sizeof(NodeExtras), alignof(NodeExtras));
+    if (!extras.ok()) return spare_extras_;
+    node.extras = PlaceOf(*extras);
+  }
+  return *reinterpret_cast<NodeExtras*>(workspace.start() + node.extras.offset());
 }
 
 Result<Place> Draft::NewState(uint64_t bytes) {

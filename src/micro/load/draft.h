@@ -7,6 +7,7 @@
 #include "exec/services.h"
 #include "format/array_reader.h"
 #include "micro/frame.h"
+#include "micro/load/make_plan.h"
 #include "micro/workspace.h"
 
 namespace darter::micro {
@@ -14,10 +15,12 @@ namespace darter::micro {
 // A plan in the making: the model, and the tables so far.
 class Draft final : public ArrayReader {
  public:
-  Draft(std::span<const std::byte> model, Operators operators, Workspace& tables)
+  Draft(std::span<const std::byte> model, Operators operators, Workspace& tables,
+        const PlanSettings& plan_settings)
       : file(model),
         plan{model.data(), tables.start(), operators},
         workspace(tables),
+        settings(plan_settings),
         model_bytes_(model.size()) {}
 
   // Empty if there is no room for the copy, which the workspace remembers.
@@ -29,7 +32,11 @@ class Draft final : public ArrayReader {
   auto ListOf(std::span<T> items) const {
     return List<std::remove_const_t<T>>{PlaceOf(items.data()), static_cast<uint32_t>(items.size())};
   }
-  Result<Place> KeepCopy(std::span<const std::byte> bytes, size_t alignment);
+  // Like Aligned, these leave it to the workspace to remember that it had no room. They then give
+  // no place, and extras that belong to no node.
+  Place KeepCopy(std::span<const std::byte> bytes, size_t alignment);
+  NodeExtras& ExtrasOf(NodeRecord& node);
+
   Result<Place> NewState(uint64_t bytes);
 
   Header& header() const { return *reinterpret_cast<Header*>(workspace.start()); }
@@ -39,6 +46,7 @@ class Draft final : public ArrayReader {
   FlatTables subgraph_tables;
   Plan plan;
   Workspace& workspace;
+  PlanSettings settings;
   std::span<ResourceName> resource_names;  // As many as there can be.
   // The largest value assigned through a handle that is known only at run time.
   uint32_t any_resource_bytes = 0;
@@ -47,6 +55,7 @@ class Draft final : public ArrayReader {
 
  private:
   size_t model_bytes_;
+  NodeExtras spare_extras_;
 };
 
 // The steps, in order. The second runs the third.
@@ -54,7 +63,6 @@ Status ReadModel(Draft& draft);
 // The subgraph's inputs have their shapes. Goes on to the subgraphs that it calls.
 Status PrepareSubgraph(Draft& draft, int32_t subgraph);
 // Gives a place to every tensor that has none, and to each node's scratch.
-Status LayOutFrame(const Frame& frame, std::span<const uint32_t> scratch_bytes,
-                   Workspace& workspace);
+Status LayOutFrame(Draft& draft, const Frame& frame, std::span<uint32_t> scratch_bytes);
 
 }  // namespace darter::micro

@@ -7,6 +7,10 @@
 namespace darter::micro {
 namespace {
 
+Status TooLarge(uint64_t bytes) {
+  return Unsupported("its tensors take {} bytes, past the limit of {}", bytes, kMaxBytes);
+}
+
 // Bounds the sum of all sizes, so that nothing below overflows.
 Status CheckSizes(const Frame& frame, std::span<const uint32_t> scratch_bytes) {
   uint64_t total = 0;
@@ -17,104 +21,122 @@ Status CheckSizes(const Frame& frame, std::span<const uint32_t> scratch_bytes) {
     ASSIGN_OR_RETURN(const uint64_t bytes, ByteSize(tensor.type, tensor.shape));
     total += AlignUp(bytes);
   }
-  if (total <= kMaxBytes) return {};
-  return Unsupported("its tensors take {} bytes, past the limit of {}", total, kMaxBytes);
+  return total <= kMaxBytes ? Status() : TooLarge(total);
 }
 
-// All that a chain touches is live throughout it.
-void ApplyChain(const Frame& frame, Lifetimes& lifetimes, std::span<NodeRecord> nodes,
-                const ChainNeeds& needs) {
-  const int32_t first = lifetimes.StepOf(nodes.front());
-  const int32_t last = lifetimes.StepOf(nodes.back());
-  for (size_t stage = 0; stage < nodes.size(); ++stage) {
-    for (const int32_t input : frame.InputsOf(nodes[stage])) {
-      if (!lifetimes.InFrame(input)) continue;
-      Buffer& read = lifetimes.BufferOf(input);
-      read.last = std::max(read.last, last);
-    }
-    const int32_t output = frame.OutputsOf(nodes[stage])[0];
-    Buffer& written = lifetimes.BufferOf(output);
-    written.first = first;
-    if (const uint8_t rows = needs.held_rows[stage]; rows != 0) {
-      const Tensor tensor = frame.TensorAt(output);
-      frame.tensors()[output].held_rows = rows;
-      written.bytes = AlignUp(static_cast<uint32_t>(tensor.bytes / tensor.dim(1) * rows));
+class Layout {
+ public:
+  Layout(Draft& draft, const Frame& frame, Lifetimes& lifetimes, std::span<uint32_t> scratch_bytes)
+      : draft_(draft), frame_(frame), lifetimes_(lifetimes), scratch_bytes_(scratch_bytes) {}
+
+  void ShareMemory() {
+    const std::span<NodeRecord> nodes = frame_.nodes();
+    for (size_t i = 0; i < nodes.size(); i += std::max<size_t>(nodes[i].chain, 1)) {
+      const std::span<NodeRecord> chain = nodes.subspan(i, nodes[i].chain);
+      if (const auto needs =
+              chain.empty() ? std::nullopt : MeasureChain(frame_, lifetimes_, chain)) {
+        ApplyChain(chain, *needs);
+      } else if (const int32_t input = lifetimes_.InPlaceInput(nodes[i]); input >= 0) {
+        lifetimes_.Share(frame_.OutputsOf(nodes[i])[0], input);
+      }
     }
   }
-  if (!needs.overwrites_input) return;
-  const int32_t input = frame.InputsOf(nodes.front())[0];
-  const auto moved =
-      AlignUp(needs.input_shift + static_cast<uint32_t>(frame.TensorAt(input).bytes));
-  Buffer& shared = lifetimes.BufferOf(input);
-  shared.bytes = std::max(shared.bytes, moved);
-  nodes.front().input_shift = needs.input_shift;
-  lifetimes.Share(frame.OutputsOf(nodes.back())[0], input);
-}
 
-void ShareMemory(const Frame& frame, Lifetimes& lifetimes) {
-  const std::span<NodeRecord> nodes = frame.nodes();
-  for (size_t i = 0; i < nodes.size(); i += std::max<size_t>(nodes[i].chain, 1)) {
-    const std::span<NodeRecord> chain = nodes.subspan(i, nodes[i].chain);
-    if (const auto needs = chain.empty() ? std::nullopt : MeasureChain(frame, lifetimes, chain)) {
-      ApplyChain(frame, lifetimes, chain, *needs);
-    } else if (const int32_t input = lifetimes.InPlaceInput(nodes[i]); input >= 0) {
-      lifetimes.Share(frame.OutputsOf(nodes[i])[0], input);
+  Status SetOffsets() {
+    size_t count = 0;
+    ForEachAllocation([&](const plan::Allocation& /*wanted*/, Place& /*place*/) { ++count; });
+    Workspace& workspace = draft_.workspace;
+    ASSIGN_OR_RETURN(const auto allocations, workspace.Borrow<plan::Allocation>(count));
+    ASSIGN_OR_RETURN(const auto work,
+                     workspace.Borrow<int32_t>(count * plan::kWorkspacePerAllocation));
+    plan::Allocation* next = allocations.data();
+    ForEachAllocation([&](const plan::Allocation& wanted, Place& /*place*/) { *next++ = wanted; });
+    const size_t bytes = plan::PlanArena(allocations, work);
+    if (bytes > kMaxBytes) return TooLarge(bytes);
+    frame_.subgraph().frame_bytes = static_cast<uint32_t>(bytes);
+    next = allocations.data();
+    ForEachAllocation([&](const plan::Allocation& /*wanted*/, Place& place) {
+      place = Place(Space::kFrame, next++->offset);
+    });
+    const std::span<TensorRecord> tensors = frame_.tensors();
+    for (int32_t i = 0; i < std::ssize(tensors); ++i) {
+      if (lifetimes_.InFrame(i)) tensors[i].data = tensors[lifetimes_.OwnerOf(i)].data;
+    }
+    return {};
+  }
+
+ private:
+  // The arena's clock also ticks between steps, when the ends of a chain move.
+  static int32_t TickOf(int32_t step) { return 2 * step + 2; }
+
+  // All that a chain touches is live throughout it, but for what moves.
+  void ApplyChain(std::span<NodeRecord> nodes, const ChainNeeds& needs) {
+    const int32_t first = lifetimes_.StepOf(nodes.front());
+    const int32_t last = lifetimes_.StepOf(nodes.back());
+    for (size_t stage = 0; stage < nodes.size(); ++stage) {
+      for (const int32_t input : frame_.InputsOf(nodes[stage])) {
+        if (!lifetimes_.InFrame(input)) continue;
+        Buffer& read = lifetimes_.BufferOf(input);
+        read.last = std::max(read.last, last);
+      }
+      const int32_t output = frame_.OutputsOf(nodes[stage])[0];
+      Buffer& written = lifetimes_.BufferOf(output);
+      written.first = first;
+      if (const uint8_t rows = needs.held_rows[stage]; rows != 0) {
+        const Tensor tensor = frame_.TensorAt(output);
+        frame_.tensors()[output].held_rows = rows;
+        written.bytes = AlignUp(static_cast<uint32_t>(tensor.bytes / tensor.dim(1) * rows));
+      }
+    }
+    if (!needs.overwrites_input) return;
+    Buffer& input = lifetimes_.BufferOf(frame_.InputsOf(nodes.front())[0]);
+    Buffer& output = lifetimes_.BufferOf(frame_.OutputsOf(nodes.back())[0]);
+    input.last = first;
+    input.moves_out = true;
+    output.first = last;
+    output.moves_in = true;
+    draft_.ExtrasOf(nodes.front()).input_shift = needs.input_shift;
+    scratch_bytes_[first] = needs.input_shift + input.bytes;
+  }
+
+  // Calls visit(allocation, place) for all that needs memory of its own.
+  template <typename Visitor>
+  void ForEachAllocation(const Visitor& visit) {
+    for (int32_t i = 0; i < std::ssize(frame_.tensors()); ++i) {
+      if (!lifetimes_.InFrame(i) || lifetimes_.OwnerOf(i) != i) continue;
+      const Buffer& buffer = lifetimes_.BufferOf(i);
+      const int32_t first = TickOf(buffer.first) + (buffer.moves_in ? 1 : 0);
+      visit(plan::Allocation{buffer.bytes, first,
+                             std::max(first, TickOf(buffer.last) - (buffer.moves_out ? 1 : 0))},
+            frame_.tensors()[i].data);
+    }
+    for (int32_t i = 0; i < std::ssize(scratch_bytes_); ++i) {
+      if (scratch_bytes_[i] == 0) continue;
+      NodeRecord& node = frame_.nodes()[i];
+      visit(plan::Allocation{AlignUp(scratch_bytes_[i]), TickOf(i),
+                             TickOf(i + std::max(node.chain - 1, 0))},
+            draft_.ExtrasOf(node).scratch);
     }
   }
-}
 
-// Calls visit(allocation, place) for all that needs memory of its own.
-template <typename Visitor>
-void ForEachAllocation(const Frame& frame, const Lifetimes& lifetimes,
-                       std::span<const uint32_t> scratch_bytes, const Visitor& visit) {
-  for (int32_t i = 0; i < std::ssize(frame.tensors()); ++i) {
-    if (!lifetimes.InFrame(i) || lifetimes.OwnerOf(i) != i) continue;
-    const Buffer& buffer = lifetimes.BufferOf(i);
-    visit(plan::Allocation{buffer.bytes, buffer.first + 1, buffer.last + 1},
-          frame.tensors()[i].data);
-  }
-  for (int32_t i = 0; i < std::ssize(scratch_bytes); ++i) {
-    if (scratch_bytes[i] == 0) continue;
-    visit(plan::Allocation{AlignUp(scratch_bytes[i]), i + 1, i + 1}, frame.nodes()[i].scratch);
-  }
-}
-
-Status SetOffsets(const Frame& frame, const Lifetimes& lifetimes,
-                  std::span<const uint32_t> scratch_bytes, Workspace& workspace) {
-  size_t count = 0;
-  ForEachAllocation(frame, lifetimes, scratch_bytes,
-                    [&](const plan::Allocation& /*wanted*/, Place& /*place*/) { ++count; });
-  ASSIGN_OR_RETURN(const auto allocations, workspace.Borrow<plan::Allocation>(count));
-  ASSIGN_OR_RETURN(const auto work,
-                   workspace.Borrow<int32_t>(count * plan::kWorkspacePerAllocation));
-  size_t next = 0;
-  ForEachAllocation(
-      frame, lifetimes, scratch_bytes,
-      [&](const plan::Allocation& wanted, Place& /*place*/) { allocations[next++] = wanted; });
-  frame.subgraph().frame_bytes = static_cast<uint32_t>(plan::PlanArena(allocations, work));
-  next = 0;
-  ForEachAllocation(frame, lifetimes, scratch_bytes,
-                    [&](const plan::Allocation& /*wanted*/, Place& place) {
-                      place = Place(Space::kFrame, allocations[next++].offset);
-                    });
-  const std::span<TensorRecord> tensors = frame.tensors();
-  for (int32_t i = 0; i < std::ssize(tensors); ++i) {
-    if (lifetimes.InFrame(i)) tensors[i].data = tensors[lifetimes.OwnerOf(i)].data;
-  }
-  return {};
-}
+  Draft& draft_;
+  const Frame& frame_;
+  Lifetimes& lifetimes_;
+  std::span<uint32_t> scratch_bytes_;
+};
 
 }  // namespace
 
-Status LayOutFrame(const Frame& frame, std::span<const uint32_t> scratch_bytes,
-                   Workspace& workspace) {
+Status LayOutFrame(Draft& draft, const Frame& frame, std::span<uint32_t> scratch_bytes) {
   RETURN_IF_ERROR(CheckSizes(frame, scratch_bytes));
+  Workspace& workspace = draft.workspace;
   const Workspace::Loan loan(workspace);
   ASSIGN_OR_RETURN(const auto buffers, workspace.Borrow<Buffer>(frame.tensors().size()));
   Lifetimes lifetimes(frame, buffers);
   RETURN_IF_ERROR(ChooseChains(frame, lifetimes, scratch_bytes, workspace));
-  ShareMemory(frame, lifetimes);
-  return SetOffsets(frame, lifetimes, scratch_bytes, workspace);
+  Layout layout(draft, frame, lifetimes, scratch_bytes);
+  layout.ShareMemory();
+  return layout.SetOffsets();
 }
 
 }  // namespace darter::micro

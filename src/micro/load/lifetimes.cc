@@ -46,7 +46,6 @@ void Lifetimes::Share(int32_t output, int32_t tensor) {
   Buffer& shared = BufferOf(tensor);
   Buffer& joining = buffers_[output];
   shared.last = std::max(shared.last, joining.last);
-  shared.bytes = std::max(shared.bytes, joining.bytes);
   joining.owner = shared.owner;
 }
 

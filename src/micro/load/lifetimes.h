@@ -13,7 +13,11 @@ struct Buffer {
   int32_t owner;  // The tensor whose Buffer stands for this one's, or -1 if it is not in the frame.
   int32_t first;
   int32_t last;
-  uint32_t bytes;
+  uint32_t bytes : 30;
+  // A chain may work in memory of its own. Its input is then free from the start of step `last`,
+  // and its output is needed only from the end of step `first`.
+  bool moves_out : 1 = false;
+  bool moves_in : 1 = false;
 };
 
 // Which tensors of a subgraph share memory, and when it is needed.
@@ -25,7 +29,7 @@ class Lifetimes {
   bool InFrame(int32_t tensor) const { return tensor >= 0 && buffers_[tensor].owner >= 0; }
   int32_t OwnerOf(int32_t tensor) const;
   Buffer& BufferOf(int32_t tensor) const { return buffers_[OwnerOf(tensor)]; }
-  // Puts a node's output at the start of the memory of `tensor`.
+  // Gives a node's output the memory of `tensor`, which has its size.
   void Share(int32_t output, int32_t tensor);
 
   // Whether `tensor` is not needed after these nodes, which read it under no other name.

@@ -19,11 +19,12 @@ Status Complete(Draft& draft) {
 
 }  // namespace
 
-Result<Plan> MakePlan(std::span<const std::byte> model, Operators operators, Workspace& workspace) {
+Result<Plan> MakePlan(std::span<const std::byte> model, Operators operators, Workspace& workspace,
+                      const PlanSettings& settings) {
   RETURN_IF_ERROR(RequireAligned(model.data(), "model"));
   RETURN_IF_ERROR(RequireAligned(workspace.start(), "arena"));
   if (model.size() > kMaxBytes) return Unsupported("the model has over {} bytes", kMaxBytes);
-  Draft draft(model, operators, workspace);
+  Draft draft(model, operators, workspace, settings);
   const Workspace::Loan loan(workspace);
   const Status status = Complete(draft);
   // These two come first, since they explain any other fault.
@@ -39,7 +40,7 @@ Status Interpreter::Load(std::span<const std::byte> model, Operators operators,
                          std::span<std::byte> arena) {
   *this = {};
   Workspace workspace(arena);
-  const Result<Plan> plan = MakePlan(model, operators, workspace);
+  const Result<Plan> plan = MakePlan(model, operators, workspace, {.small_tables = true});
   arena_bytes_ = workspace.peak();
   return plan.ok() ? Start(*plan, arena, workspace.kept()) : plan.status();
 }

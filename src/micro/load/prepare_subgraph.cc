@@ -9,6 +9,7 @@
 #include "format/rules.h"
 #include "micro/load/draft.h"
 #include "micro/load/row_rule.h"
+#include "micro/load/small_params.h"
 #include "micro/prepare_context.h"
 #include "micro/static_services.h"
 
@@ -17,21 +18,33 @@ namespace {
 
 constexpr int kMaxCallDepth = 4;
 constexpr size_t kMaxFoldedBytes = 64;
+constexpr size_t kMaxFoldingScratchBytes = 256;
 
 // Of an Options with this tag: the tag, then its struct.
 template <typename... Structs>
 size_t UsedBytes(int tag, option_fields::List<Structs...> /*list*/) {
-  return ((tag == Structs::kTag ? sizeof(tag) + sizeof(Structs) : 0) + ...);
+  static constexpr struct {
+    uint16_t tag;
+    uint16_t bytes;
+  } kSizes[] = {{Structs::kTag, sizeof(Structs)}...};
+  for (const auto& size : kSizes) {
+    if (size.tag == tag) return sizeof(tag) + size.bytes;
+  }
+  return 0;
 }
 
 Status StoreShape(Draft& draft, const Frame& frame, int32_t index, const Shape& shape) {
   TensorRecord& record = frame.tensors()[index];
-  const Shape stored = frame.TensorAt(index).shape;
-  if (stored == shape) return {};
+  Tensor tensor = frame.TensorAt(index);
+  if (tensor.shape == shape) return {};
   if (record.data.space() == Space::kState) {
-    return Unsupported("a variable of shape {} cannot take shape {}", stored, shape);
+    return Unsupported("a variable of shape {} cannot take shape {}", tensor.shape, shape);
   }
-  ASSIGN_OR_RETURN(record.extents, draft.KeepCopy(std::as_bytes(shape.span()), alignof(int32_t)));
+  tensor.shape = shape;
+  RETURN_IF_ERROR(ValidateAffine(tensor));
+  const Place extents = draft.KeepCopy(std::as_bytes(shape.span()), alignof(int32_t));
+  RETURN_IF_ERROR(draft.workspace.status());
+  record.extents = extents;
   record.rank = static_cast<uint8_t>(shape.rank());
   return {};
 }
@@ -78,6 +91,8 @@ class Callee final : public Ports {
   Status Prepare() {
     const SubgraphRecord& subgraph = frame_.subgraph();
     REQUIRE(subgraph.progress != Progress::kPreparing, "subgraph {} calls itself", index_);
+    if (subgraph.progress == Progress::kFailed)
+      return Unsupported("subgraph {} cannot run", index_);
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const int32_t input = frame_.At(subgraph.inputs)[i];
       if (subgraph.progress == Progress::kRead) {
@@ -181,31 +196,37 @@ class NodePreparer {
     ASSIGN_OR_RETURN(const Options options, ReadOptions(draft_, table));
     RETURN_IF_ERROR(draft_.workspace.status());
     // Options that point into the model are for prepare alone.
-    const bool keep_options = draft_.arrays_read == arrays_before &&
-                              op_.code != OpCode::kVarHandle &&
-                              op_.code != OpCode::kStablehloComposite;
+    const bool keep_options =
+        draft_.arrays_read == arrays_before && options.tag() != 0 && EvalMayReadOptions(op_);
     MendOldForms();
     RETURN_IF_ERROR(CheckInputs());
 
-    TensorStack stack(__builtin_alloca(TensorStack::BytesFor(node_)));
+    TensorStack stack(__builtin_alloca(TensorStack::BytesFor(frame_, node_)));
     operands_ = stack.Push(frame_, node_);
     PrepareServices services(draft_);
-    PrepareContext context(op_, operands_, options, frame_.At(node_.custom_options), services,
+    PrepareContext context(op_, operands_, options,
+                           frame_.At(frame_.ExtrasOf(node_).custom_options), services,
                            draft_.workspace);
-    ASSIGN_OR_RETURN(const NodeContext::Prepared prepared, context.Prepare());
+    ASSIGN_OR_RETURN(NodeContext::Prepared prepared, context.Prepare());
+    if (draft_.settings.small_tables) {
+      prepared.params = DropMultipliers(context, op_.code, prepared.params, draft_.workspace);
+    }
     ASSIGN_OR_RETURN(const uint32_t callee_bytes, services.PrepareCallees());
-    node_.callee_ports = services.ports();
+    if (services.ports() != 0) draft_.ExtrasOf(node_).callee_ports = services.ports();
     RETURN_IF_ERROR(RecordOutputs());
-    if (prepared.scratch_bytes == 0 && IsFoldable()) {
+    if (prepared.scratch_bytes <= kMaxFoldingScratchBytes && IsFoldable()) {
       RETURN_IF_ERROR(PlaceOutputsInTables());
-      RETURN_IF_ERROR(context.Eval(prepared.params, nullptr, nullptr));
+      ASSIGN_OR_RETURN(void* scratch, draft_.workspace.Borrow(prepared.scratch_bytes));
+      RETURN_IF_ERROR(context.Eval(prepared.params, scratch, nullptr));
       return 0;
     }
 
-    if (keep_options) RETURN_IF_ERROR(KeepOptions(options));
+    if (keep_options) KeepOptions(options);
     if (op_.code == OpCode::kAssignVariable) ReserveVariable();
     node_.params = draft_.PlaceOf(prepared.params);
-    ASSIGN_OR_RETURN(node_.state, draft_.NewState(prepared.state_bytes));
+    if (prepared.state_bytes != 0) {
+      ASSIGN_OR_RETURN(draft_.ExtrasOf(node_).state, draft_.NewState(prepared.state_bytes));
+    }
     if (prepared.scratch_bytes > kMaxBytes) return Unsupported("its scratch is too large");
     if (prepared.scratch_bytes == 0) node_.row_rule = RowRuleOf(frame_, node_);
     return std::max(static_cast<uint32_t>(prepared.scratch_bytes), callee_bytes);
@@ -228,14 +249,19 @@ class NodePreparer {
   }
 
   Status CheckInputs() const {
+    const std::span<const int32_t> inputs = frame_.InputsOf(node_);
+    // This fault comes first, since it is the node's own even if another input has no value.
     for (int i = 0; i < node_.num_inputs; ++i) {
-      const int32_t index = frame_.InputsOf(node_)[i];
-      if (index < 0) continue;
-      RETURN_IF_ERROR(RequireValue(frame_, index));
-      const Place data = frame_.tensors()[index].data;
-      if (op_.value_inputs.contains(i) && !data.is_constant()) {
+      if (inputs[i] < 0 || !op_.value_inputs.contains(i)) continue;
+      const Space space = frame_.tensors()[inputs[i]].data.space();
+      if (space == Space::kFrame || space == Space::kState) {
         return Unsupported("its shape depends on the values of input {}, which is no constant", i);
       }
+    }
+    for (int i = 0; i < node_.num_inputs; ++i) {
+      if (inputs[i] < 0) continue;
+      RETURN_IF_ERROR(RequireValue(frame_, inputs[i]));
+      const Place data = frame_.tensors()[inputs[i]].data;
       if (op_.code == OpCode::kLstm && data.space() == Space::kState &&
           !op_.variable_inputs.contains(i)) {
         return Unsupported("the basic kernel cannot keep its state in variables");
@@ -253,7 +279,6 @@ class NodePreparer {
       if (output.bytes == kUnsized) {
         return Unsupported("the shape of output {} is known only at run time", i);
       }
-      RETURN_IF_ERROR(ValidateAffine(output));
       RETURN_IF_ERROR(MarkWritten(frame_, index));
       RETURN_IF_ERROR(StoreShape(draft_, frame_, index, output.shape));
     }
@@ -283,13 +308,11 @@ class NodePreparer {
     return {};
   }
 
-  Status KeepOptions(const Options& options) {
-    const std::span<const std::byte> bytes =
-        std::as_bytes(std::span(&options, 1))
-            .first(UsedBytes(options.tag(), option_fields::AllOptions{}));
-    node_.options_bytes = static_cast<uint8_t>(bytes.size());
-    ASSIGN_OR_RETURN(node_.options, draft_.KeepCopy(bytes, 1));
-    return {};
+  void KeepOptions(const Options& options) {
+    const size_t bytes = UsedBytes(options.tag(), option_fields::AllOptions{});
+    NodeExtras& extras = draft_.ExtrasOf(node_);
+    extras.options = draft_.KeepCopy(std::as_bytes(std::span(&options, 1)).first(bytes), 1);
+    extras.options_bytes = static_cast<uint8_t>(bytes);
   }
 
   void ReserveVariable() {
@@ -308,34 +331,53 @@ class NodePreparer {
   OpContext::Operands operands_;
 };
 
-}  // namespace
+// Gives the first fault.
+Status PrepareNodes(Draft& draft, const Frame& frame, const FlatTables& tables,
+                    std::span<uint32_t> scratch_bytes) {
+  Status first_fault;
+  for (size_t i = 0; i < scratch_bytes.size(); ++i) {
+    NodeRecord& node = frame.nodes()[i];
+    const Result<uint32_t> bytes = NodePreparer(draft, frame, node).Prepare(tables[i]);
+    if (bytes.ok()) {
+      scratch_bytes[i] = *bytes;
+      continue;
+    }
+    Status fault = frame.AtNode(node, bytes.status());
+    if (draft.settings.listener == nullptr) return fault;
+    draft.settings.listener->OnFault(frame, node, fault);
+    if (first_fault.ok()) first_fault = std::move(fault);
+  }
+  return first_fault;
+}
 
-Status PrepareSubgraph(Draft& draft, int32_t subgraph) {
-  if (draft.call_depth++ > kMaxCallDepth) {
+Status PrepareAndLayOut(Draft& draft, const Frame& frame, const FlatTables& tables) {
+  if (draft.call_depth > kMaxCallDepth + 1) {
     return Unsupported("subgraph calls are nested more than {} deep", kMaxCallDepth);
   }
-  const Frame frame(draft.plan, subgraph);
-  frame.subgraph().progress = Progress::kPreparing;
-  const Workspace::Loan loan(draft.workspace);
-  const std::span<NodeRecord> nodes = frame.nodes();
-  const FlatTables tables = draft.NodeTables(subgraph);
   RETURN_IF_ERROR(draft.file.status());
-  ASSIGN_OR_RETURN(const auto scratch_bytes, draft.workspace.Borrow<uint32_t>(nodes.size()));
-
+  const Workspace::Loan loan(draft.workspace);
+  ASSIGN_OR_RETURN(const auto scratch_bytes,
+                   draft.workspace.Borrow<uint32_t>(frame.nodes().size()));
   for (const int32_t index : frame.At(frame.subgraph().inputs)) {
     RETURN_IF_ERROR(MarkWritten(frame, index));
   }
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const Result<uint32_t> bytes = NodePreparer(draft, frame, nodes[i]).Prepare(tables[i]);
-    if (!bytes.ok()) return frame.AtNode(nodes[i], bytes.status());
-    scratch_bytes[i] = *bytes;
-  }
+  RETURN_IF_ERROR(PrepareNodes(draft, frame, tables, scratch_bytes));
   for (const int32_t index : frame.At(frame.subgraph().outputs)) {
     RETURN_IF_ERROR(RequireValue(frame, index));
   }
-  frame.subgraph().progress = Progress::kPrepared;
+  return LayOutFrame(draft, frame, scratch_bytes);
+}
+
+}  // namespace
+
+Status PrepareSubgraph(Draft& draft, int32_t subgraph) {
+  const Frame frame(draft.plan, subgraph);
+  frame.subgraph().progress = Progress::kPreparing;
+  ++draft.call_depth;
+  Status status = PrepareAndLayOut(draft, frame, draft.NodeTables(subgraph));
   --draft.call_depth;
-  return LayOutFrame(frame, scratch_bytes, draft.workspace);
+  frame.subgraph().progress = status.ok() ? Progress::kPrepared : Progress::kFailed;
+  return status;
 }
 
 }  // namespace darter::micro

@@ -90,9 +90,13 @@ class Reader {
     if (name.code == OpCode::kVarHandle || name.code == OpCode::kCallOnce) ++resources_;
     RETURN_IF_ERROR(ReadOperands(table, kInputs, node.inputs, node.num_inputs));
     RETURN_IF_ERROR(ReadOperands(table, kOutputs, node.outputs, node.num_outputs));
+    NodeExtras extras{.custom_options =
+                          draft_.ListOf(draft_.Array<uint8_t>(table, kCustomOptions))};
     RETURN_IF_ERROR(
-        ReadOperands(table, kIntermediates, node.intermediates, node.num_intermediates));
-    node.custom_options = draft_.ListOf(draft_.Array<uint8_t>(table, kCustomOptions));
+        ReadOperands(table, kIntermediates, extras.intermediates, extras.num_intermediates));
+    if (extras.num_intermediates != 0 || extras.custom_options.size != 0) {
+      draft_.ExtrasOf(node) = extras;
+    }
     return {};
   }
 
@@ -120,13 +124,14 @@ class Reader {
     ASSIGN_OR_RETURN(tensor.shape, Shape::From(extents));
     ASSIGN_OR_RETURN(tensor.bytes, ByteSize(tensor.type, tensor.shape));
     RETURN_IF_ERROR(ReadQuantization(table.Table(kQuantization), tensor));
-    record = {.data = {},
-              .extents = draft_.PlaceOf(extents.data()),
-              .zero_points = draft_.PlaceOf(tensor.quantization.zero_points.data()),
-              .scales = draft_.ListOf(tensor.quantization.scales),
-              .type = tensor.type,
-              .rank = static_cast<uint8_t>(tensor.rank()),
-              .axis = static_cast<uint8_t>(tensor.quantization.axis)};
+    const Quantization& quantization = tensor.quantization;
+    record = {
+        .extents = draft_.PlaceOf(extents.data()),
+        .zero_points = draft_.PlaceOf(quantization.zero_points.data()),
+        .scales = draft_.PlaceOf(quantization.scales.data()),
+        .type = tensor.type,
+        .rank = static_cast<uint8_t>(tensor.rank()),
+        .channel_axis = static_cast<int8_t>(quantization.per_channel() ? quantization.axis : -1)};
     ASSIGN_OR_RETURN(record.data, ReadData(table, tensor));
     return {};
   }
