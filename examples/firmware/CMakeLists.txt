@@ -17,11 +17,13 @@ endforeach()
 file(CONFIGURE OUTPUT models.h CONTENT "${headers}#define MODELS${entries}\n")
 file(CONFIGURE OUTPUT models.cc CONTENT "${sources}")
 
-add_library(board OBJECT board.cc ${PROJECT_BINARY_DIR}/models.cc)
-target_include_directories(board PUBLIC ${MODELS} ${PROJECT_BINARY_DIR})
+add_library(board OBJECT boards/board.cc boards/${CMAKE_SYSTEM_PROCESSOR}.cc
+  ${PROJECT_BINARY_DIR}/models.cc)
+target_include_directories(board PUBLIC . ${MODELS} ${PROJECT_BINARY_DIR})
 target_compile_options(board PUBLIC -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections)
 target_link_libraries(board PUBLIC darter::micro)
-target_link_options(board PUBLIC -nostartfiles --specs=nano.specs -T ${PROJECT_SOURCE_DIR}/mps2.ld)
+target_link_options(board PUBLIC -nostartfiles -L${PROJECT_SOURCE_DIR}/boards
+  -T${PROJECT_SOURCE_DIR}/boards/${BOARD}.ld)
 
 function(add_firmware name source)
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
@@ -31,5 +33,6 @@ function(add_firmware name source)
 endfunction()
 
 add_firmware(example example.cc)
+add_firmware(kernel kernel.cc)
 add_firmware(measure measure.cc LOAD_FILES=false)
 add_firmware(measure_loading measure.cc LOAD_FILES=true)

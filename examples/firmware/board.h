@@ -1,7 +1,6 @@
 #pragma once
 
-// Arm's MPS2 board with a Cortex-M4, as QEMU has it. The console and the files are the host's,
-// through semihosting.
+// One of QEMU's boards. The console and the files are the host's, through semihosting.
 
 #include <cstddef>
 #include <cstdint>
@@ -39,7 +38,7 @@ class File {
   uintptr_t handle_;
 };
 
-// Since the reset, in steps of 40. Needs QEMU's `-icount shift=0`.
+// Since the reset, to within 40. Needs QEMU's `-icount shift=0`.
 uint64_t Instructions();
 
 // Runs work(), and gives the most stack that it used.

@@ -1,1 +1,1 @@
-"""The microcontroller runtime, on an emulated Cortex-M4."""
+"""The microcontroller runtime, on emulated boards."""

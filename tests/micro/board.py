@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +9,13 @@ from pathlib import Path
 import numpy as np
 
 SOURCE = Path(__file__).parents[2] / "examples/firmware"
-QEMU = shlex.split("qemu-system-arm -M mps2-an386 -nographic -semihosting -icount shift=0 -kernel")
-TOOLS = ("arm-none-eabi-g++", QEMU[0])
+
+# Per target of `darter embed`: its compiler, and its emulated board.
+TARGETS = {
+    "cortex-m4": ("arm-none-eabi-g++", "qemu-system-arm -M mps2-an386"),
+    "cortex-m55": ("arm-none-eabi-g++", "qemu-system-arm -M mps3-an547"),
+    "riscv32": ("riscv64-unknown-elf-gcc", "qemu-system-riscv32 -M virt -bios none"),
+}
 
 
 def run(*command, cwd=None):
@@ -37,15 +41,15 @@ class Job:
 
 
 class Board:
-    """The models in one folder. All boards share a build folder, for the library's sake."""
+    """The models in one folder. Boards of one target share a build folder and its library."""
 
-    def __init__(self, darter, build, folder):
-        self.darter, self.build, self.folder = darter, build, folder
+    def __init__(self, darter, target, build, folder):
+        self.darter, self.target, self.build, self.folder = darter, target, build, folder
         self.jobs = {}
 
     def embed(self, name, model):
         """The command's report, or its error."""
-        words = [self.darter, "embed", model, "--target=cortex-m4", "--json", "--name", name]
+        words = [self.darter, "embed", model, "--target", self.target, "--json", "--name", name]
         done = subprocess.run([*words, "-o", self.folder], capture_output=True, text=True)
         assert done.returncode in (0, 1), done.stderr
         return done.stderr if done.returncode else json.loads(done.stdout)
@@ -55,15 +59,20 @@ class Board:
         (self.folder / f"{name}.in").write_bytes(bytes([len(job.feeds)]) + values)
         self.jobs[name] = job
 
-    def image(self, target):
-        options = ["--toolchain", SOURCE / "cortex-m4.cmake", f"-DMODELS={self.folder}"]
+    def image(self, name):
+        options = ["--toolchain", SOURCE / f"boards/{self.target}.cmake", f"-DMODELS={self.folder}"]
         run("cmake", "-S", SOURCE, "-B", self.build, "-G", "Ninja", *options)
-        run("cmake", "--build", self.build, "--target", target)
-        return self.build / target
+        run("cmake", "--build", self.build, "--target", name)
+        return self.build / name
 
-    def measure(self, target="measure"):
+    def run(self, image, cwd=None):
+        """What the firmware prints."""
+        options = ["-nographic", "-semihosting", "-icount", "shift=0", "-kernel", image]
+        return run(*TARGETS[self.target][1].split(), *options, cwd=cwd or self.folder)
+
+    def measure(self, image="measure"):
         """Per model, the figures that the firmware prints."""
-        printed = run(*QEMU, self.image(target), cwd=self.folder)
+        printed = self.run(self.image(image))
         return {
             name: {key: int(value) for key, value in map(str.split, figures.split(", "))}
             for name, figures in re.findall(r"^(\w+): (.*)$", printed, re.M)

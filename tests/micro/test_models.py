@@ -12,7 +12,7 @@ from conformance.compare import first_difference
 from conformance.runtimes import ORACLES, REFERENCE, Refusal
 from models.catalog import model_path, needs_folder, sample_path
 
-from .board import QEMU, Job, code_bytes, run
+from .board import TARGETS, Job, code_bytes, run
 
 pytestmark = needs_folder
 
@@ -55,53 +55,77 @@ def upstream_arena(model):
 
 
 @pytest.fixture(scope="module")
-def board(new_board):
-    board = new_board()
-    board.reports = {}
+def jobs():
+    jobs = {}
     random = np.random.default_rng(0)
     for name, stem in MODELS.items():
         model = model_path(stem).read_bytes()
         shape = REFERENCE(input_shape, model)
         count = 40 if name in STATEFUL else 1 if name == "resnet_large" else 3
         feeds = [[random.integers(-128, 128, shape, np.int8)] for _ in range(count)]
-        board.reports[name] = board.embed(name, model_path(stem))
-        board.feed(name, Job(feeds, REFERENCE.run(model, feeds)))
-    return board
+        jobs[name] = Job(feeds, REFERENCE.run(model, feeds))
+    return jobs
 
 
-@pytest.mark.parametrize("target", ["measure", "measure_loading"])
-def test_the_board_gives_the_desktops_bytes(board, target):
-    figures = board.measure(target)
-    for name, job in board.jobs.items():
-        print(name, figures[name])
-        assert first_difference(board.outputs(name), job.wanted) is None, name
-        assert figures[name]["stack"] <= STACK_BYTES
-        if target == "measure":
-            assert figures[name]["arena"] == board.reports[name]["arena_bytes"]
-        else:
-            assert figures[name]["arena"] <= board.reports[name]["loading_arena_bytes"]
+def embed_all(board):
+    return {name: board.embed(name, model_path(stem)) for name, stem in MODELS.items()}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_board_gives_the_desktops_bytes(new_board, jobs, target):
+    board = new_board(target)
+    reports = embed_all(board)
+    for name, job in jobs.items():
+        board.feed(name, job)
+    for image in ("measure", "measure_loading"):
+        figures = board.measure(image)
+        for name, job in jobs.items():
+            print(target, image, name, figures[name])
+            assert first_difference(board.outputs(name), job.wanted) is None, name
+            assert figures[name]["stack"] <= STACK_BYTES
+            if image == "measure":
+                assert figures[name]["arena"] == reports[name]["arena_bytes"]
+            else:
+                assert figures[name]["arena"] <= reports[name]["loading_arena_bytes"]
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_tflite_micro_gives_them_too(board, name):
-    job = board.jobs[name]
+def test_tflite_micro_gives_them_too(jobs, name):
+    job = jobs[name]
     theirs = ORACLES["micro"].run(model_path(MODELS[name]).read_bytes(), job.feeds)
     assert first_difference(job.wanted, theirs) is None
 
 
-def test_the_arena_is_half_of_tflite_micros(board):
+def test_the_arena_is_half_of_tflite_micros(new_board):
+    reports = embed_all(new_board())
     theirs = {name: upstream_arena(model_path(stem).read_bytes()) for name, stem in MODELS.items()}
     print(theirs)
     for key in ("arena_bytes", "loading_arena_bytes"):
-        shares = [board.reports[name][key] / theirs[name] for name in MODELS]
-        print(key, [board.reports[name][key] for name in MODELS], statistics.geometric_mean(shares))
+        shares = [reports[name][key] / theirs[name] for name in MODELS]
+        print(key, [reports[name][key] for name in MODELS], statistics.geometric_mean(shares))
         assert max(shares) <= 1
-        assert key != "arena_bytes" or statistics.geometric_mean(shares) <= 0.5
+        assert statistics.geometric_mean(shares) <= 0.5
+
+
+def test_the_memory_of_a_large_input_serves_the_later_layers(new_board):
+    report = new_board().embed("vww", model_path(MODELS["vww"]))
+    assert report["arena_bytes"] < 96 * 96 * 3 + 1024
+
+
+def test_each_slice_that_grows_in_a_loop_is_named_once(new_board):
+    error = new_board().embed("ocr", model_path("ocr_captcha-bilstm_dynint8"))
+    assert re.findall(r"(?:subgraph \d+, )?node \d+ \(\w+\)", error) == [
+        f"subgraph {subgraph}, node {node} (SLICE)" for subgraph in (2, 4) for node in (18, 21)
+    ]
 
 
 @pytest.fixture(scope="module")
-def example(new_board):
-    board = new_board()
+def board(new_board):
+    return new_board()
+
+
+@pytest.fixture(scope="module")
+def example(board):
     board.embed("audio_features", model_path(FRONT_END))
     for name in ("person", "keywords"):
         board.embed(name, model_path(MODELS[name]))
@@ -123,14 +147,14 @@ def keyword_scores(sample):
     return REFERENCE.run(model, [[np.reshape(rows, (1, -1))]])[0][0][0]
 
 
-def test_the_example_answers_as_the_desktop_does(example, shared):
+def test_the_example_answers_as_the_desktop_does(board, example, shared):
     wanted = [
         ("person", "person", person_scores),
         ("no_person", "no_person", person_scores),
         ("yes_1000ms", "yes", keyword_scores),
         ("no_1000ms", "no", keyword_scores),
     ]
-    assert run(*QEMU, example, cwd=shared / "samples").splitlines() == [
+    assert board.run(example, cwd=shared / "samples").splitlines() == [
         f"{sample}: {answer} {' '.join(map(str, scores(sample)))}"
         for sample, answer, scores in wanted
     ]

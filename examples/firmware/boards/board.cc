@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-// From mps2.ld.
-extern "C" uint32_t data_in_flash[], data_start[], data_end[], bss_end[], stack_limit[],
-    stack_top[];
+#include "boards/processor.h"
 
 namespace board {
 namespace {
@@ -21,10 +19,7 @@ enum class Call : uint8_t {
 };
 
 uintptr_t CallHost(Call call, const void* argument) {
-  register uintptr_t r0 asm("r0") = static_cast<uintptr_t>(call);
-  register const void* r1 asm("r1") = argument;
-  asm volatile("bkpt 0xAB" : "+r"(r0) : "r"(r1) : "memory");
-  return r0;
+  return Semihost(static_cast<uintptr_t>(call), argument);
 }
 
 uintptr_t CallHost(Call call, std::initializer_list<uintptr_t> arguments) {
@@ -38,36 +33,16 @@ uintptr_t AddressOf(const void* data) { return reinterpret_cast<uintptr_t>(data)
   while (true) CallHost(Call::kExit, {kApplicationExit, status});
 }
 
-volatile uint32_t& Register(uintptr_t address) {
-  return *reinterpret_cast<volatile uint32_t*>(address);
-}
-constexpr uintptr_t kCoprocessorAccess = 0xE000ED88;
-constexpr uintptr_t kTimerControl = 0x40000000;  // It counts down at 25 MHz.
-constexpr uintptr_t kTimerValue = 0x40000004;
-constexpr uintptr_t kTimerReload = 0x40000008;
+}  // namespace
 
-void OnReset() {
-  Register(kCoprocessorAccess) = 0xF << 20;  // Turns on the floating-point unit.
-  asm volatile("dsb\nisb" ::: "memory");
+void Start() {
   std::copy_n(data_in_flash, data_end - data_start, data_start);
   std::fill(data_end, bss_end, 0);
-  Register(kTimerReload) = UINT32_MAX;
-  Register(kTimerValue) = UINT32_MAX;
-  Register(kTimerControl) = 1;
   Main();
   Exit(0);
 }
 
 void OnFault() { Check({darter::StatusCode::kInvalid, "the processor took a fault"}); }
-
-struct Vectors {
-  const void* stack;
-  void (*handlers[3])();
-};
-[[gnu::used, gnu::section(".vectors")]] constexpr Vectors kVectors = {stack_top,
-                                                                      {OnReset, OnFault, OnFault}};
-
-}  // namespace
 
 void Print(std::string_view text) {
   for (const char& c : text) CallHost(Call::kPutChar, &c);
@@ -109,12 +84,9 @@ void File::Write(std::span<const std::byte> bytes) const {
 
 void File::Seek(size_t position) const { CallHost(Call::kSeek, {handle_, position}); }
 
-uint64_t Instructions() { return uint64_t{UINT32_MAX - Register(kTimerValue)} * 40; }
-
 size_t StackOf(void (*work)(void*), void* argument) {
   constexpr uint32_t kPaint = 0x5AC35AC3;
-  volatile uint32_t* top = nullptr;
-  asm volatile("mov %0, sp" : "=r"(top));
+  const volatile uint32_t* top = StackPointer();
   volatile uint32_t* word = stack_limit;
   while (word != top) *word++ = kPaint;
   work(argument);
