@@ -9,7 +9,7 @@ namespace {
 constexpr bool kMps3 = __ARM_ARCH >= 8;
 constexpr uintptr_t kCoprocessorAccess = 0xE000ED88;
 constexpr uintptr_t kCounter = kMps3 ? 0x59302018 : 0x40028018;
-constexpr uint32_t kCounterMegahertz = kMps3 ? 32 : 25;
+constexpr uint32_t kCounterMegahertz = kMps3 ? 20 : 25;
 
 volatile uint32_t& Register(uintptr_t address) {
   return *reinterpret_cast<volatile uint32_t*>(address);

@@ -3,8 +3,8 @@
 set(CMAKE_SYSTEM_NAME Generic)
 set(CMAKE_SYSTEM_PROCESSOR riscv)
 set(CMAKE_CXX_COMPILER riscv64-unknown-elf-gcc)
-file(GLOB headers /usr/include/newlib/c++/*)
-set(CMAKE_CXX_FLAGS_INIT "-march=rv32imac -mabi=ilp32 -isystem ${headers} \
-  -isystem ${headers}/arm-none-eabi --specs=picolibc.specs")
+file(GLOB cxx_library /usr/include/newlib/c++/*)
+set(CMAKE_CXX_FLAGS_INIT "-march=rv32imac -mabi=ilp32 -isystem ${cxx_library} \
+  -isystem ${cxx_library}/arm-none-eabi --specs=picolibc.specs")
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 set(BOARD virt)
