@@ -17,7 +17,7 @@ def written(content, name="in.txt"):
 
 
 @pytest.mark.parametrize(
-    "text", ["un café\n\n two", "\ufeffun café\r\n\r\n two\r\n\r\n", "un café\r\r two\r"]
+    "text", ["un café\n\n two", "\ufeffun café\r\n\r\n two\r\n\r\n", "un café\r\r two\r \r"]
 )
 @pytest.mark.parametrize(
     ("shape", "strings"),
@@ -25,6 +25,7 @@ def written(content, name="in.txt"):
         ([], "un café\n\n two"),
         ([1], ["un café\n\n two"]),
         ([3], ["un café", "", " two"]),
+        ([-1, 3], [["un café", "", " two"]]),
         ([-1, 1], [["un café"], [""], [" two"]]),
     ],
 )

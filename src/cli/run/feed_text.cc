@@ -11,13 +11,14 @@
 namespace darter::cli {
 namespace {
 
-// The strings go along the first axis that the model leaves open, if they do not fit as it is.
+// The first extent that the model leaves open grows to fit the strings.
 Result<Feed> FeedStrings(std::span<const std::string_view> strings, const InputSpec& input) {
   Shape shape = input.tensor().shape;
   const Shape open = input.port.OpenShape();
   const auto* const axis = std::ranges::find(open, -1);
-  if (axis != open.end() && shape.elements() == 1) {
-    shape[axis - open.begin()] = static_cast<int32_t>(strings.size());
+  if (axis != open.end()) {
+    int32_t& extent = shape[axis - open.begin()] = 1;
+    extent = static_cast<int32_t>(std::ssize(strings) / std::max<int64_t>(shape.elements(), 1));
   }
   REQUIRE(shape.elements() == std::ssize(strings), "it has {} strings, but {}", strings.size(),
           input.Takes());
@@ -35,7 +36,7 @@ Result<Feed> FeedText(std::string_view text, const InputSpec& input) {
   REQUIRE(text.find('\0') == std::string_view::npos,
           "it is not UTF-8 text, and {} (name other bytes *.raw)", input.Takes());
   std::vector<std::string_view> lines = LinesOf(text);
-  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  while (!lines.empty() && Trimmed(lines.back()).empty()) lines.pop_back();
   REQUIRE(!lines.empty(), "the file has no text");
   const bool takes_one =
       std::ranges::all_of(input.port.OpenShape(), [](int32_t extent) { return extent == 1; });
