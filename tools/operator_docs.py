@@ -8,7 +8,8 @@ import darter
 PAGE = Path(__file__).parents[1] / "docs" / "operators.md"
 FLOATS = ["float32", "float16", "bfloat16", "float64"]
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
-WHOLE_BYTE = [*FLOATS, *INTEGERS, "bool", "complex64", "complex128"]
+OTHERS = ["bool", "complex64", "complex128", "float8_e4m3fn", "float8_e5m2"]
+WHOLE_BYTE = [*FLOATS, *INTEGERS, *OTHERS]
 GROUPS = {"whole-byte": WHOLE_BYTE, "floats": FLOATS, "integers": INTEGERS}
 
 INTRODUCTION = f"""\
@@ -27,7 +28,7 @@ no single operand decides.
 |---|---|
 | *floats* | {", ".join(FLOATS)} |
 | *integers* | {", ".join(INTEGERS)} |
-| *whole-byte* | *floats*, *integers*, bool, complex64, complex128 |
+| *whole-byte* | *floats*, *integers*, {", ".join(OTHERS)} |
 """
 
 

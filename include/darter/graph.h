@@ -34,7 +34,9 @@ struct TensorInfo {
   Shape shape_signature{};  // -1 where an extent may change.
   bool is_variable = false;
   const Sparsity* sparsity = nullptr;  // If set, the data holds only the stored elements.
-  int32_t block_scales = kOmitted;     // The constant whose data is tensor.quantization.blocks.
+  // The constants that hold the data of tensor.quantization.blocks.
+  int32_t block_scales = kOmitted;
+  int32_t block_zero_points = kOmitted;
 
   bool is_constant() const { return tensor.data != nullptr; }
 };

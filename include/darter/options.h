@@ -90,6 +90,7 @@ struct FullyConnectedOptions {
   bool keep_num_dims = false;
   bool asymmetric_quantize_inputs = false;
   DType quantized_bias_type = DType::kFloat32;
+  std::span<const uint8_t> quant_spec{};  // FlexBuffers.
 };
 
 struct SoftmaxOptions {

@@ -20,19 +20,14 @@ inline constexpr int64_t kMaxTensorElements = int64_t{1} << 34;
 // limit applies to the non-zero extents, so no product of a checked shape's extents overflows.
 DARTER_API Result<size_t> ByteSize(DType type, const Shape& shape);
 
-// Scales that each cover `block_size` consecutive elements of the last axis.
-struct BlockQuantization {
-  int32_t block_size = 0;  // Zero when the tensor is not quantized by blocks.
-  DType scale_type = DType::kFloat16;
-  const void* scales = nullptr;
-};
+struct BlockQuantization;
 
 // real = scale * (stored - zero point), with one pair for the tensor or one per slice of `axis`.
 struct Quantization {
   std::span<const float> scales{};
   std::span<const int64_t> zero_points{};  // As many as scales.
   int32_t axis = 0;
-  BlockQuantization blocks{};
+  const BlockQuantization* blocks = nullptr;  // In place of the above.
 
   bool empty() const { return scales.empty(); }
   bool per_channel() const { return scales.size() > 1; }
@@ -80,6 +75,20 @@ struct Tensor {
 
   std::span<std::byte> raw() { return {static_cast<std::byte*>(data), bytes}; }
   std::span<const std::byte> raw() const { return {static_cast<const std::byte*>(data), bytes}; }
+};
+
+// Quantization with a scale and a zero point for each block of a tensor. The last block on an axis
+// may be cut short.
+struct BlockQuantization {
+  Shape shape{};  // Of a block.
+  // On each axis these have an element per block, or one for all.
+  Tensor scales{};
+  Tensor zero_points{};  // Without data if all are 0.
+  // The file's older form, with only the last extent of a block. FULLY_CONNECTED then quantizes its
+  // input asymmetrically, whatever its options say.
+  bool given_by_size = false;
+
+  bool has_zero_points() const { return zero_points.data != nullptr; }
 };
 
 }  // namespace darter

@@ -73,6 +73,9 @@ class Session:
         """A copy of an input, output, constant, variable or kept tensor."""
 
     def reset_all_variables(self) -> None:
+        """Resets variable tensors, such as an LSTM's state, but not resources."""
+
+    def reset_state(self) -> None:
         """Returns all that the model carries between runs to its first value."""
 
     def save_state(self) -> bytes:

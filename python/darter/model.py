@@ -120,7 +120,7 @@ class Model:
     def reset(self) -> None:
         """Forgets the state that calls have left."""
         with self._sessions.borrow() as session:
-            session.reset_all_variables()
+            session.reset_state()
 
     def __call__(self, /, *by_position: Any, **by_name: Any) -> Any:
         """Takes NumPy or DLPack arrays of the inputs' types, in any shapes that the model allows.

@@ -291,6 +291,7 @@ struct Exporter : Transfer {
   template <typename T>
   void operator()(int slot, std::span<const T> field) const {
     const Place& place = places[slot];
+    if (place.value.address == nullptr) return;
     const size_t capacity = place.value.size / sizeof(T);
     if (!place.is_array) {
       place.value.Set(field.data());
@@ -329,6 +330,7 @@ struct Importer : Transfer {
   template <typename T>
   void operator()(int slot, std::span<const T>& field) const {
     const Place& place = places[slot];
+    if (place.value.address == nullptr) return;
     const size_t capacity = place.value.size / sizeof(T);
     const size_t count =
         place.count.address != nullptr ? place.count.GetInteger() : capacity / kMaxRank * rank;

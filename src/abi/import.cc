@@ -8,6 +8,7 @@
 #include "base/check.h"
 #include "format/context.h"
 #include "format/graph_storage.h"
+#include "format/sized_blocks.h"
 
 namespace darter::abi {
 namespace {
@@ -50,6 +51,13 @@ class Importer {
     const bool has_input = !node.inputs.empty() && node.inputs[0] != kOmitted;
     const int rank = has_input ? subgraph().tensors[node.inputs[0]].tensor.rank() : 0;
     ASSIGN_OR_RETURN(node.options, ImportOptions(node.code, foreign.builtin_data, rank, graph()));
+    const auto is = [&](size_t input, DType type) {
+      return input < node.inputs.size() && node.inputs[input] != kOmitted &&
+             subgraph().tensors[node.inputs[input]].tensor.type == type;
+    };
+    if (node.code == OpCode::kFullyConnected && is(0, DType::kFloat32) && is(1, DType::kInt2)) {
+      return Unsupported("it may have a quant_spec, which not every host's structures hold");
+    }
     if (node.code == OpCode::kCustom && foreign.custom_initial_data != nullptr) {
       node.custom_options =
           KeepCopy(graph(), std::span(static_cast<const uint8_t*>(foreign.custom_initial_data),
@@ -83,8 +91,10 @@ class Importer {
       ASSIGN_OR_RETURN(const int32_t scales, IndexOf(info->block_scales, Role::kOther));
       TensorInfo& blocked = subgraph().tensors[index];
       blocked.block_scales = scales;
-      blocked.tensor.quantization.blocks.scale_type = subgraph().tensors[scales].tensor.type;
-      blocked.tensor.quantization.blocks.scales = subgraph().tensors[scales].tensor.data;
+      ASSIGN_OR_RETURN(const BlockQuantization blocks,
+                       SizedBlocks(info->tensor.shape, info->tensor.quantization.blocks->shape[0],
+                                   subgraph().tensors[scales].tensor));
+      blocked.tensor.quantization.blocks = &Keep(graph(), blocks);
     }
     return index;
   }

@@ -20,10 +20,11 @@ T* Boxed(const T& value) {
 
 TfLiteQuantization ExportQuantization(const TensorInfo& info) {
   const Quantization& quantization = info.tensor.quantization;
-  if (quantization.blocks.block_size > 0) {
-    return {kTfLiteBlockwiseQuantization,
-            Boxed<TfLiteBlockwiseQuantization>(
-                {info.block_scales, kOmitted, quantization.blocks.block_size, quantization.axis})};
+  if (quantization.blocks != nullptr) {
+    return {
+        kTfLiteBlockwiseQuantization,
+        Boxed<TfLiteBlockwiseQuantization>({info.block_scales, info.block_zero_points,
+                                            quantization.blocks->shape.back(), quantization.axis})};
   }
   if (quantization.empty()) return {};
   const int count = static_cast<int>(quantization.scales.size());
@@ -42,7 +43,8 @@ Status ImportQuantization(const TfLiteTensor& record, Graph& keeper, TensorInfo&
   if (type == kTfLiteNoQuantization || params == nullptr) return {};
   if (type == kTfLiteBlockwiseQuantization) {
     const auto& blockwise = *static_cast<const TfLiteBlockwiseQuantization*>(params);
-    quantization.blocks.block_size = blockwise.blocksize;
+    // The caller, which can reach the scales, completes the blocks.
+    quantization.blocks = &Keep(keeper, BlockQuantization{.shape = {blockwise.blocksize}});
     info.block_scales = blockwise.scale;
     return {};
   }

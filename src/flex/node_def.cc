@@ -167,10 +167,10 @@ bool NodeDef::CallsFunction() const {
 int TensorFlowType(DType type) {
   using enum DType;
   constexpr std::pair<DType, int> kNumbers[] = {
-      {kFloat32, 1},   {kFloat64, 2}, {kInt32, 3},       {kUInt8, 4},    {kInt16, 5},
-      {kInt8, 6},      {kString, 7},  {kComplex64, 8},   {kInt64, 9},    {kBool, 10},
-      {kBFloat16, 14}, {kUInt16, 17}, {kComplex128, 18}, {kFloat16, 19}, {kResource, 20},
-      {kVariant, 21},  {kUInt32, 22}, {kUInt64, 23}};
+      {kFloat32, 1},   {kFloat64, 2}, {kInt32, 3},       {kUInt8, 4},       {kInt16, 5},
+      {kInt8, 6},      {kString, 7},  {kComplex64, 8},   {kInt64, 9},       {kBool, 10},
+      {kBFloat16, 14}, {kUInt16, 17}, {kComplex128, 18}, {kFloat16, 19},    {kResource, 20},
+      {kVariant, 21},  {kUInt32, 22}, {kUInt64, 23},     {kFloat8E5M2, 24}, {kFloat8E4M3, 25}};
   const auto* const found = std::ranges::find(kNumbers, type, &std::pair<DType, int>::first);
   return found == std::end(kNumbers) ? 0 : found->second;
 }

@@ -70,10 +70,6 @@ Result<Options> ReadOptions(ArrayReader& arrays, const FlatTable& node) {
   const int tag =
       second_tag != 0 ? schema::kSecondUnion + second_tag : node.Scalar<uint8_t>(kOptionsTag);
   const FlatTable table = node.Table(second_tag != 0 ? kSecondOptions : kOptions);
-  if (tag == FullyConnectedOptions::kTag &&
-      !table.Vector(schema::fully_connected::kQuantizationSpec, 1).empty()) {
-    return Unsupported("the option quant_spec is not supported");
-  }
   Status fault;
   const Options options =
       VisitFields(tag, {}, FieldReader{.arrays = &arrays, .table = table, .fault = &fault});

@@ -6,6 +6,7 @@
 #include "format/context.h"
 #include "format/rules.h"
 #include "format/schema.h"
+#include "format/sized_blocks.h"
 
 namespace darter {
 namespace {
@@ -55,33 +56,34 @@ void ReadAffine(Source& source, const FlatTable& table, Tensor& tensor) {
   quantization.axis = tensor.rank() > 1 ? table.Scalar<int32_t>(kAxis) : 0;
 }
 
-Result<const Tensor*> ConstantAt(const std::vector<TensorInfo>& tensors, int32_t index) {
+Result<Tensor> ConstantAt(const std::vector<TensorInfo>& tensors, int32_t index) {
   REQUIRE(index >= 0 && index < std::ssize(tensors) && tensors[index].is_constant(),
           "its quantization refers to tensor {}, which is not a constant", index);
-  return &tensors[index].tensor;
+  return tensors[index].tensor;
 }
 
 Status ReadBlockwise(Source& source, const FlatTable& table, const std::vector<TensorInfo>& tensors,
                      TensorInfo& info) {
   using enum schema::blockwise::Slot;
+  BlockQuantization blocks;
+  ASSIGN_OR_RETURN(blocks.shape, Shape::From(source.Array<int32_t>(table, kBlockShape)));
+  const bool by_size = blocks.shape.rank() == 0;
   info.block_scales = table.Scalar<int32_t>(kScales);
-  ASSIGN_OR_RETURN(const Tensor* scales, ConstantAt(tensors, info.block_scales));
-  info.tensor.quantization.blocks = {.block_size = table.Scalar<int32_t>(kBlockSize),
-                                     .scale_type = scales->type,
-                                     .scales = scales->data};
-  if (const auto shape = source.Array<int32_t>(table, kBlockShape); !shape.empty()) {
-    if (std::ranges::count(shape.first(shape.size() - 1), 1) != std::ssize(shape) - 1) {
-      return Unsupported("blocks must lie along the last axis, but have shape {}", shape);
-    }
-    info.tensor.quantization.blocks.block_size = shape.back();
-  }
-  if (const auto index = table.Scalar<int32_t>(kZeroPoints); index > 0) {
-    ASSIGN_OR_RETURN(const Tensor* zero_points, ConstantAt(tensors, index));
-    if (source.Spend(zero_points->bytes) &&
-        std::ranges::any_of(zero_points->raw(), [](std::byte b) { return b != std::byte{0}; })) {
-      return Unsupported("blockwise quantization with non-zero zero points is not supported");
+  ASSIGN_OR_RETURN(blocks.scales, ConstantAt(tensors, info.block_scales));
+  // Writers of the older form leave the field at its default, 0, when there are no zero points.
+  if (const auto index = table.Scalar<int32_t>(kZeroPoints); index >= (by_size ? 1 : 0)) {
+    ASSIGN_OR_RETURN(const Tensor zero_points, ConstantAt(tensors, index));
+    if (source.Spend(zero_points.bytes) &&
+        std::ranges::any_of(zero_points.raw(), [](std::byte b) { return b != std::byte{0}; })) {
+      info.block_zero_points = index;
+      blocks.zero_points = zero_points;
     }
   }
+  if (by_size) {
+    ASSIGN_OR_RETURN(blocks, SizedBlocks(info.tensor.shape, table.Scalar<int32_t>(kBlockSize),
+                                         blocks.scales, blocks.zero_points));
+  }
+  info.tensor.quantization.blocks = &Keep(source.graph(), blocks);
   return {};
 }
 

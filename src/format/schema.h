@@ -72,10 +72,6 @@ enum Slot : uint8_t {
 };
 }
 
-namespace fully_connected {
-enum Slot : uint8_t { kQuantizationSpec = 5 };
-}
-
 namespace buffer {
 enum Slot : uint8_t { kData, kOffset, kSize };
 }

@@ -94,16 +94,20 @@ class Writer {
     return entry->second;
   }
 
+  TableOffset WriteBlocks(const TensorInfo& info) {
+    using enum schema::blockwise::Slot;
+    const BlockQuantization& blocks = *info.tensor.quantization.blocks;
+    TableWriter table = Table();
+    table.Add(kScales, info.block_scales).Add(kZeroPoints, info.block_zero_points);
+    if (blocks.given_by_size) return table.Add(kBlockSize, blocks.shape.back()).Finish();
+    return table.Add(kBlockShape, std::span<const int32_t>(blocks.shape)).Finish();
+  }
+
   TableOffset WriteQuantization(const TensorInfo& info) {
     using enum schema::quantization::Slot;
     const Quantization& quantization = info.tensor.quantization;
-    if (quantization.blocks.block_size != 0) {
-      const TableOffset blocks =
-          Table()
-              .Add(schema::blockwise::kScales, info.block_scales)
-              .Add(schema::blockwise::kZeroPoints, kOmitted)
-              .Add(schema::blockwise::kBlockSize, quantization.blocks.block_size)
-              .Finish();
+    if (quantization.blocks != nullptr) {
+      const TableOffset blocks = WriteBlocks(info);
       return Table()
           .Add(kDetailsTag, schema::quantization::kBlockwise)
           .Add(kDetails, blocks)

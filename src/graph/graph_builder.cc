@@ -117,14 +117,20 @@ int32_t SubgraphBuilder::Quantize(int32_t tensor, const Quantization& quantizati
   Quantization kept = quantization;
   kept.scales = KeepCopy(*graph_, kept.scales);
   kept.zero_points = KeepCopy(*graph_, kept.zero_points);
-  if (BlockQuantization& blocks = kept.blocks; blocks.block_size > 0) {
-    Shape shape = info(tensor).tensor.shape;
-    if (shape.rank() > 0) shape.back() /= blocks.block_size;
-    const std::span bytes(static_cast<const std::byte*>(blocks.scales),
-                          BytesOrZero(blocks.scale_type, shape));
-    const int32_t scales = Constant(blocks.scale_type, shape, bytes);
-    blocks.scales = info(scales).tensor.data;
+  if (kept.blocks != nullptr) {
+    BlockQuantization blocks = *kept.blocks;
+    const auto hold = [&](Tensor& values) {
+      const int32_t holder = Constant(
+          values.type, values.shape,
+          {static_cast<const std::byte*>(values.data), BytesOrZero(values.type, values.shape)});
+      values = info(holder).tensor;
+      return holder;
+    };
+    const int32_t scales = hold(blocks.scales);
+    const int32_t zero_points = blocks.has_zero_points() ? hold(blocks.zero_points) : kOmitted;
     info(tensor).block_scales = scales;
+    info(tensor).block_zero_points = zero_points;
+    kept.blocks = &Keep(*graph_, blocks);
   }
   info(tensor).tensor.quantization = kept;
   return tensor;

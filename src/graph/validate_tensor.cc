@@ -7,28 +7,37 @@
 #include "base/check.h"
 #include "darter/packed_views.h"
 #include "format/rules.h"
+#include "ops/scaled_runs.h"
 
 namespace darter {
 namespace {
 
-Status ValidateBlocks(const Subgraph& subgraph, const TensorInfo& info) {
-  const Tensor& tensor = info.tensor;
-  const BlockQuantization& blocks = tensor.quantization.blocks;
-  if (blocks.block_size == 0 && info.block_scales == kOmitted) return {};
-  REQUIRE(
-      blocks.block_size > 0 && tensor.rank() > 0 && tensor.shape.back() % blocks.block_size == 0,
-      "block size {} must divide the last axis of shape {}", blocks.block_size, tensor.shape);
-  REQUIRE(info.block_scales >= 0 && info.block_scales < std::ssize(subgraph.tensors),
-          "its block scales, tensor {}, do not exist", info.block_scales);
-  const TensorInfo& scales = subgraph.tensors[info.block_scales];
-  const int64_t count = tensor.elements() / blocks.block_size;
-  REQUIRE(scales.is_constant() && scales.sparsity == nullptr &&
-              scales.tensor.data == blocks.scales && scales.tensor.type == blocks.scale_type &&
-              (blocks.scale_type == DType::kFloat16 || blocks.scale_type == DType::kFloat32) &&
-              scales.tensor.elements() == count,
-          "its block scales, tensor {}, must be a float16 or float32 constant of {} elements",
-          info.block_scales, count);
+Status ValidateHolder(const Subgraph& subgraph, int32_t index, const Tensor& values,
+                      const char* role) {
+  REQUIRE(index >= 0 && index < std::ssize(subgraph.tensors),
+          "its block {}, tensor {}, do not exist", role, index);
+  const TensorInfo& holder = subgraph.tensors[index];
+  RETURN_IF_ERROR(ByteSize(values.type, values.shape).status());
+  REQUIRE(holder.is_constant() && holder.sparsity == nullptr && holder.tensor.data == values.data &&
+              holder.tensor.type == values.type &&
+              ByteSize(holder.tensor.type, holder.tensor.shape).ok() &&
+              holder.tensor.elements() == values.elements(),
+          "its block {}, tensor {}, must be a dense {} constant of {} elements", role, index,
+          values.type, values.elements());
   return {};
+}
+
+Status ValidateBlocks(const Subgraph& subgraph, const TensorInfo& info) {
+  const BlockQuantization* blocks = info.tensor.quantization.blocks;
+  REQUIRE(
+      (blocks != nullptr) == (info.block_scales != kOmitted) &&
+          (blocks != nullptr && blocks->has_zero_points()) == (info.block_zero_points != kOmitted),
+      "the scales and zero points of blocks, and nothing else, must name their constants");
+  if (blocks == nullptr) return {};
+  RETURN_IF_ERROR(ops::RequireBlocksFit(info.tensor));
+  RETURN_IF_ERROR(ValidateHolder(subgraph, info.block_scales, blocks->scales, "scales"));
+  if (!blocks->has_zero_points()) return {};
+  return ValidateHolder(subgraph, info.block_zero_points, blocks->zero_points, "zero points");
 }
 
 // The extents of a sparse tensor's own axes, counted in blocks, and then those of a block.

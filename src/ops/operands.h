@@ -33,9 +33,10 @@ struct TypeList {
 
 // Types whose elements can be moved as bytes.
 inline constexpr TypeSet kWholeByteTypes = {
-    DType::kFloat32, DType::kFloat16, DType::kBFloat16, DType::kFloat64,   DType::kInt8,
-    DType::kInt16,   DType::kInt32,   DType::kInt64,    DType::kUInt8,     DType::kUInt16,
-    DType::kUInt32,  DType::kUInt64,  DType::kBool,     DType::kComplex64, DType::kComplex128};
+    DType::kFloat32,    DType::kFloat16,   DType::kBFloat16, DType::kFloat64,   DType::kInt8,
+    DType::kInt16,      DType::kInt32,     DType::kInt64,    DType::kUInt8,     DType::kUInt16,
+    DType::kUInt32,     DType::kUInt64,    DType::kBool,     DType::kComplex64, DType::kComplex128,
+    DType::kFloat8E4M3, DType::kFloat8E5M2};
 
 inline size_t ElementBytes(const Tensor& tensor) { return BitsOf(tensor.type) / 8; }
 

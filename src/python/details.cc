@@ -24,7 +24,7 @@ nb::dict QuantizationDetails(const Subgraph& subgraph, const TensorInfo& info) {
                                                     : BlockScales(subgraph, info);
   details["zero_points"] = IntArray(zero_points);
   details["quantized_dimension"] = quantization.axis;
-  details["block_size"] = quantization.blocks.block_size;
+  details["block_size"] = quantization.blocks == nullptr ? 0 : quantization.blocks->shape.back();
   return details;
 }
 

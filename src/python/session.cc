@@ -220,6 +220,11 @@ nb::list Session::Call(int32_t subgraph, const std::vector<int32_t>& inputs, con
   return results;
 }
 
+void Session::ResetVariableTensors() {
+  const Turn turn(*this);
+  interpreter().ResetVariableTensors();
+}
+
 void Session::ResetState() {
   const Turn turn(*this);
   interpreter().ResetState();

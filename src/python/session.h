@@ -60,6 +60,7 @@ class Session {
   nb::list Call(int32_t subgraph, const std::vector<int32_t>& inputs, const nb::list& values,
                 const std::vector<int32_t>& outputs);
 
+  void ResetVariableTensors();
   void ResetState();
   nb::bytes SaveState();
   void RestoreState(const nb::bytes& saved);

@@ -1,7 +1,17 @@
 """Generated models, run by Darter and by upstream. README.md says how to write a case."""
 
 from .case import case
-from .dtypes import FLOATS, INTEGERS, QUANTIZED, WHOLE_BYTE
+from .dtypes import FLOAT8, FLOATS, INTEGERS, QUANTIZED, SUB_BYTE, WHOLE_BYTE
 from .graph import Blockwise, Quant
 
-__all__ = ["FLOATS", "INTEGERS", "QUANTIZED", "WHOLE_BYTE", "Blockwise", "Quant", "case"]
+__all__ = [
+    "FLOAT8",
+    "FLOATS",
+    "INTEGERS",
+    "QUANTIZED",
+    "SUB_BYTE",
+    "WHOLE_BYTE",
+    "Blockwise",
+    "Quant",
+    "case",
+]

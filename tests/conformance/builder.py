@@ -6,7 +6,7 @@ import random
 import numpy as np
 
 from . import dtypes
-from .graph import Graph, Node, Quant, Tensor
+from .graph import Blockwise, Graph, Node, Quant, Tensor
 
 _WORDS = [b"", b"a", b"to", b"dart", b"quick test", "naïve".encode(), b"a rather longer string"]
 
@@ -75,6 +75,21 @@ class Builder(Graph):
             return Quant(max(-low, high) / min(greatest, 32767))
         scale = (high - low) / 255
         return Quant(scale, round(least - low / scale))
+
+    def blocks(self, dtype, shape, bound=1):
+        """Blocks of any shape, which need not divide `shape`, for real values of about `bound`."""
+        block = [self.choice(1, self.int(1, extent + 1)) for extent in shape]
+
+        def counts():
+            return [1 if self.chance(0.2) else -(-n // size) for n, size in zip(shape, block)]
+
+        step = bound / dtypes.limits(dtype)[1]
+        scale_type = self.choice("float32", "float16", "bfloat16")
+        scales = self.const(scale_type, counts(), low=step / 2, high=step)
+        zero_type = self.choice(None, "int8", "int16", "int32", "float32")
+        return Blockwise(
+            scales, block, zero_type and self.const(zero_type, counts(), low=-2, high=2)
+        )
 
     def values(self, dtype, shape, low=None, high=None):
         """Random stored values. Integers include both bounds."""

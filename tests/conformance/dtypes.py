@@ -5,7 +5,9 @@ import numpy as np
 
 FLOATS = ["float32", "float16", "bfloat16", "float64"]
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
-WHOLE_BYTE = [*FLOATS, *INTEGERS, "bool", "complex64", "complex128"]
+FLOAT8 = ["float8_e4m3fn", "float8_e5m2"]
+WHOLE_BYTE = [*FLOATS, *INTEGERS, "bool", "complex64", "complex128", *FLOAT8]
+SUB_BYTE = ["int4", "uint4", "int2"]
 QUANTIZED = ["qint8", "quint8", "qint16"]
 
 SUB_BYTE_BITS = {"int4": 4, "uint4": 4, "int2": 2}

@@ -29,11 +29,11 @@ class Quant:
 @dataclass
 class Blockwise:
     scales: "Tensor"
-    block_size: int
+    block: int | list[int]  # Its shape or, in the older form, its size along the last axis.
     zero_points: "Tensor | None" = None
 
     def __str__(self):
-        return f"q(blocks of {self.block_size})"
+        return f"q(blocks of {self.block})"
 
 
 @dataclass(eq=False)

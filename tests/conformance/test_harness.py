@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 
-from conformance import WHOLE_BYTE, Blockwise, Quant
+from conformance import FLOAT8, WHOLE_BYTE, Blockwise, Quant
 from conformance.compare import difference
 from conformance.runtimes import ORACLES, Refusal
 from conformance.trial import Trial
@@ -83,7 +83,7 @@ def test_values_cross_the_file_and_the_api(dtype, shape):
     g = Trial(0)
     g.outputs = [g.input(dtype, shape), g.const(dtype, [3])]
     g.expect(*(tensor.data for tensor in g.outputs))
-    assert fault(g, "tf") is None
+    assert fault(g, "litert" if dtype in FLOAT8 else "tf") is None
 
 
 @pytest.mark.parametrize("dtype", ["int4", "int2"])

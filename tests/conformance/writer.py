@@ -90,8 +90,9 @@ def _quantization(q, index):
     table = schema.QuantizationParametersT()
     if isinstance(q, Blockwise):
         table.detailsType = schema.QuantizationDetails.BlockwiseQuantization
+        block = {"blockShape" if isinstance(q.block, list) else "blockSize": q.block}
         table.details = schema.BlockwiseQuantizationT(
-            scales=index[q.scales], zeroPoints=index[q.zero_points], blockSize=q.block_size
+            scales=index[q.scales], zeroPoints=index[q.zero_points], **block
         )
     else:
         table.scale = np.atleast_1d(np.float32(q.scale))

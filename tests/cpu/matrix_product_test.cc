@@ -198,10 +198,14 @@ TEST(CpuVectorProduct, ScalesPerBlock) {
     const int32_t weights = t.Constant(t.OneOf({kInt4, kInt8}), shape);
     std::vector<float> scales(shape.elements() / block_size);
     for (float& scale : scales) scale = t.Real(0, 0.03F);
-    const std::vector<Float16> halves(scales.begin(), scales.end());
-    t.graph.Quantize(
-        weights, {.blocks = t.Chance() ? BlockQuantization{block_size, kFloat32, scales.data()}
-                                       : BlockQuantization{block_size, kFloat16, halves.data()}});
+    std::vector<Float16> halves(scales.begin(), scales.end());
+    const Shape counts = {shape[0], shape[1] / block_size};
+    const BlockQuantization blocks{
+        .shape = {1, block_size},
+        .scales = t.Chance() ? Tensor{.type = kFloat32, .shape = counts, .data = scales.data()}
+                             : Tensor{.type = kFloat16, .shape = counts, .data = halves.data()},
+        .given_by_size = t.Chance()};
+    t.graph.Quantize(weights, {.blocks = &blocks});
     std::vector inputs = {t.Input(kFloat32, {1, t.OneOf({1, 1, 19}), t.Int(1, 2), shape[1]}),
                           weights};
     if (t.Chance()) inputs.push_back(t.Constant(kFloat32, {shape[0]}));

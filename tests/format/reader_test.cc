@@ -60,7 +60,7 @@ TEST_P(Reader, LeavesWeightsInPlace) {
     EXPECT_TRUE(offset > 0 && offset < std::ssize(file_) && offset % 16 == 0) << offset;
     ++weights;
   }
-  EXPECT_EQ(weights, 7);
+  EXPECT_EQ(weights, 10);
 }
 
 TEST_P(Reader, AlignsWhatIsMisaligned) {

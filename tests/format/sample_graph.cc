@@ -15,9 +15,17 @@ void AddWeights(SubgraphBuilder& main) {
                 {.scales = scales, .zero_points = zero_points, .axis = 1});
 
   const std::byte nibbles[] = {std::byte{0x21}, std::byte{0xF7}};
-  const Float16 block_scales[] = {Float16(1), Float16(2)};
-  main.Quantize(main.Constant(DType::kInt4, {1, 4}, nibbles),
-                {.blocks = {.block_size = 2, .scales = block_scales}});
+  Float16 block_scales[] = {Float16(1), Float16(2)};
+  BlockQuantization blocks{
+      .shape = {1, 2},
+      .scales = {.type = DType::kFloat16, .shape = {1, 2}, .data = block_scales},
+      .given_by_size = true};
+  main.Quantize(main.Constant(DType::kInt4, {1, 4}, nibbles), {.blocks = &blocks});
+  int8_t block_zero_point = 3;
+  blocks.zero_points = {.type = DType::kInt8, .shape = {1, 1}, .data = &block_zero_point};
+  blocks.shape = {2, 1};
+  blocks.given_by_size = false;
+  main.Quantize(main.Constant(DType::kInt4, {2, 2}, nibbles), {.blocks = &blocks});
 
   const Sparsity sparsity{
       .traversal_order = {0, 1, 2},
@@ -64,7 +72,8 @@ void DumpTensor(const TensorInfo& info, Printer& out) {
   const Tensor& tensor = info.tensor;
   const Quantization& q = tensor.quantization;
   out.Line(info.name, tensor.type, tensor.shape, info.shape_signature, info.is_variable);
-  out.Line(q.scales, q.zero_points, q.axis, q.blocks.block_size, info.block_scales);
+  out.Line(q.scales, q.zero_points, q.axis, info.block_scales, info.block_zero_points);
+  if (q.blocks != nullptr) out.Line(q.blocks->shape, q.blocks->given_by_size);
   if (info.is_constant()) out.Line(tensor.raw());
   if (info.sparsity == nullptr) return;
   out.Line(info.sparsity->traversal_order, info.sparsity->block_map);

@@ -24,6 +24,12 @@ void AddSparse(SubgraphBuilder& g, void (*spoil)(Sparsity&)) {
 constexpr float kScales[] = {1, 2, 3};
 constexpr int64_t kZeroPoints[] = {0, 0, 0};
 
+void AddBlocks(SubgraphBuilder& g, const Shape& block) {
+  float scales[] = {1, 2, 3};
+  const BlockQuantization blocks{block, {.shape = {3, 1}, .data = scales}};
+  g.Quantize(0, {.blocks = &blocks});
+}
+
 // Each spoils a graph whose only tensor, 0, is an input.
 struct Case {
   std::string_view message;
@@ -64,12 +70,16 @@ constexpr Case kCases[] = {
      [](G g) { g.Quantize(0, {.scales = kScales, .zero_points = kZeroPoints, .axis = 2}); }},
     {"tensor 0 ('x'): zero point 4294967296 does not fit",
      [](G g) { g.Quantize(0, 1, int64_t{1} << 32); }},
-    {"tensor 0 ('x'): block size 3 must divide the last axis of shape [3, 4]",
-     [](G g) { g.Quantize(0, {.blocks = {3, kFloat32, kScales}}); }},
-    {"tensor 0 ('x'): its block scales, tensor 1, must be a float16 or float32 constant of 6",
+    {"tensor 0 ('x'): a block of shape [4] needs a positive extent for each axis of shape [3, 4]",
+     [](G g) { AddBlocks(g, {4}); }},
+    {"tensor 0 ('x'): a block of shape [1, 0] needs", [](G g) { AddBlocks(g, {1, 0}); }},
+    {"tensor 0 ('x'): the scales of blocks have shape [3, 1], which does not broadcast to the [2, "
+     "2]",
+     [](G g) { AddBlocks(g, {2, 3}); }},
+    {"tensor 0 ('x'): its block scales, tensor 0, must be a dense float32 constant of 3",
      [](G g) {
-       g.info(g.Quantize(0, {.blocks = {4, kFloat32, kScales}}))
-           .tensor.quantization.blocks.block_size = 2;
+       AddBlocks(g, {1, 4});
+       g.info(0).block_scales = 0;
      }},
     {"tensor 1: its sparsity must describe each axis",
      [](G g) { AddSparse(g, [](Sparsity& s) { s.axes.pop_back(); }); }},

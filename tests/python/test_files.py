@@ -12,7 +12,6 @@ from ai_edge_litert import schema_py_generated as schema
 
 import darter
 from conformance import writer
-from conformance.graph import Blockwise
 
 from . import models
 from .models import WEIGHTS
@@ -73,22 +72,14 @@ def test_invalid_model(part, field, value, message):
         darter.load(writer.pack(model))
 
 
-def test_refuses_quantization_that_it_would_misread():
-    g = models.Builder(0)
-    blocks = Blockwise(g.const("float16", [2, 1]), 32)
-    g.op("FULLY_CONNECTED", [g.input("float32", [1, 32]), g.const("int4", [2, 32], q=blocks)])
-    content = models.finish(g)
-
-    model = models.unpack(content)
-    model.subgraphs[0].operators[0].builtinOptions.quantSpec = [1]
-    with pytest.raises(ValueError, match="quant_spec"):
+def test_refuses_quantization_that_no_operator_reads():
+    model = models.unpack(models.arithmetic())
+    model.subgraphs[0].tensors[0].quantization = schema.QuantizationParametersT(
+        detailsType=schema.QuantizationDetails.MultiAxisQuantization,
+        details=schema.MultiAxisQuantizationT(quantizedDimensions=[0]),
+    )
+    with pytest.raises(ValueError, match=r"tensor 0.*only per-tensor, per-channel and blockwise"):
         darter.load(writer.pack(model))
-
-    for field, value, message in [("blockShape", [2, 16], "last axis"), ("zeroPoints", 3, "zero")]:
-        model = models.unpack(content)
-        setattr(model.subgraphs[0].tensors[1].quantization.details, field, value)
-        with pytest.raises(ValueError, match=message):
-            darter.load(writer.pack(model))
 
 
 def test_names_need_not_be_utf8():
@@ -175,8 +166,6 @@ def filled(table, rng):
     """An options table with every field set to something but its default."""
     options = getattr(schema, f"{table}T")()
     for field, default in vars(options).items():
-        if field == "quantSpec":  # It is refused.
-            continue
         add = getattr(schema, f"{table}Add{field[0].upper()}{field[1:]}")
         if default is None:
             is_vector = hasattr(getattr(schema, table), f"{field[0].upper()}{field[1:]}Length")

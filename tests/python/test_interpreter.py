@@ -135,7 +135,9 @@ def test_state_is_reset_saved_and_restored():
     first, second = allocated(models.accumulator()), allocated(models.accumulator())
     assert [add(first, 1), add(first, 2)] == [1, 3]
     second.restore_state(first.save_state())
-    first.reset_all_variables()
+    first.reset_all_variables()  # It leaves resource variables.
+    assert add(first, 1) == 4
+    first.reset_state()
     assert [add(first, 4), add(second, 4)] == [4, 7]
     with pytest.raises(ValueError):
         first.restore_state(b"no state")

@@ -7,7 +7,7 @@ import pytest
 from ai_edge_litert import interpreter as litert
 
 import darter
-from conformance import WHOLE_BYTE, dtypes
+from conformance import FLOAT8, WHOLE_BYTE, dtypes
 
 from . import models
 from .models import DIFFERENCE, SCALED, WEIGHTS, X, Y
@@ -150,7 +150,9 @@ def echo(value):
 
 
 @pytest.mark.parametrize("shape", [(), (2, 3)])
-@pytest.mark.parametrize("dtype", [each for each in WHOLE_BYTE if each != "bfloat16"])
+@pytest.mark.parametrize(
+    "dtype", [each for each in WHOLE_BYTE if each not in ("bfloat16", *FLOAT8)]
+)
 def test_element_types(dtype, shape):
     value = dtypes.array(dtype, np.random.default_rng(0).integers(0, 100, shape))
     assert np.array_equal(compare(models.identity(dtype, shape), echo(value)), value)

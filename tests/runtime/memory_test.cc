@@ -1,4 +1,5 @@
 #include <random>
+#include <set>
 
 #include "runtime/fixture.h"
 
@@ -21,6 +22,50 @@ TEST_P(Memory, AReshapeSharesItsOperand) {
   EXPECT_EQ(Run(interpreter.main(), {Vector({1, 2, 3, 4})})[0], (Array{{2, 2}, {3, 4, 5, 6}}));
   EXPECT_EQ(probed[0], probed[1]);
   EXPECT_NE(probed[0], interpreter.main().input(0).data);
+}
+
+TEST_P(Memory, NothingSharesWithAGraphInputOrOutput) {
+  const int32_t view = main_.Reshape(main_.In({4}), {2, 2});
+  const int32_t sum = main_.Plus(view, 1);
+  main_.Probe(sum);
+  main_.Outputs({view, main_.Reshape(view, {4}), main_.Plus(sum, 1)});
+  Interpreter interpreter = Create();
+  Runner& runner = interpreter.main();
+  EXPECT_EQ(Run(runner, {Vector({1, 2, 3, 4})})[2], (Array{{2, 2}, {3, 4, 5, 6}}));
+  const std::set<const void*> places = {runner.input(0).data, runner.output(0).data,
+                                        runner.output(1).data, runner.output(2).data};
+  EXPECT_EQ(places.size(), 4U);
+  EXPECT_NE(probed[0], runner.input(0).data);
+}
+
+TEST_P(Memory, ABroadcastOverwritesOnlyItsLargerOperand) {
+  const int32_t one = main_.Plus(main_.In(), 0);
+  const int32_t sum = main_.Add(one, main_.In({2}));
+  const int32_t twice = main_.Add(sum, sum);
+  main_.Probe(one);
+  main_.Probe(twice);
+  const int32_t more = main_.Add(one, twice);
+  main_.Probe(more);
+  main_.Output(main_.Plus(more, 2));
+  EXPECT_EQ(Run(Create().main(), {Vector({1}), Filled(2, 2)})[0], Filled(2, 9));
+  EXPECT_NE(probed[2], probed[0]);
+  EXPECT_EQ(probed[2], probed[1]);
+}
+
+TEST_P(Memory, BoundTensorsTakeNoneOfTheInterpreters) {
+  constexpr int32_t kCount = 100'000;
+  const int32_t x = main_.In({kCount});
+  const int32_t y = main_.Plus(x, 1);
+  main_.Output(y);
+  Interpreter interpreter = Create();
+  Runner& runner = interpreter.main();
+  std::vector<int32_t> in(kCount, 1);
+  std::vector<int32_t> out(kCount);
+  Check(runner.Bind(x, BytesOf(in)));
+  Check(runner.Bind(y, BytesOf(out)));
+  Run(runner, {});
+  EXPECT_EQ(out, Ids(kCount, 2));
+  EXPECT_LT(interpreter.arena_bytes(), size_t{kCount});
 }
 
 TEST_P(Memory, OnlyAListedOperandThatDiesIsOverwritten) {

@@ -18,7 +18,8 @@ bool IsElementwise(const Stage& stage, const StageNode& node) {
       kSub,        kTanh};
   const auto plain = [&](ValueId id) {
     const Tensor& tensor = stage.tensor(id);
-    return BitsOf(tensor.type) >= 8 && !tensor.quantization.per_channel();
+    return BitsOf(tensor.type) >= 8 && !tensor.quantization.per_channel() &&
+           tensor.quantization.blocks == nullptr;
   };
   return std::ranges::find(kCodes, node.op->code) != kCodes.end() &&
          std::ranges::all_of(node.inputs, plain) && plain(node.outputs[0]);

@@ -60,6 +60,7 @@ class Copier {
   int32_t Copy(int32_t tensor) {
     TensorInfo info = source_.tensors[tensor];
     info.block_scales = Own(info.block_scales);
+    info.block_zero_points = Own(info.block_zero_points);
     // Other runtimes trust the declared shapes.
     if (const auto value = known_.find(tensor);
         value != known_.end() && value->second.shape != info.tensor.shape) {

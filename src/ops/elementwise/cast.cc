@@ -6,11 +6,8 @@
 namespace darter::ops {
 namespace {
 
-constexpr TypeSet kBitcastTypes = kWholeByteTypes | TypeSet{DType::kFloat8E4M3, DType::kFloat8E5M2};
-constexpr TypeSet kCastTypes = kBitcastTypes | TypeSet{DType::kInt2, DType::kInt4, DType::kUInt4};
-
 Status PrepareCast(OpContext& node) {
-  REQUIRE(kCastTypes.contains(node.output(0).type), "nothing can be cast to {}",
+  REQUIRE(kFixedSizeTypes.contains(node.output(0).type), "nothing can be cast to {}",
           node.output(0).type);
   return node.SetShape(0, node.input(0).shape);
 }
@@ -21,7 +18,7 @@ Status EvalCast(OpContext& node) { return ConvertElements(node.input(0), node.ou
 Status PrepareBitcast(OpContext& node) {
   const Tensor& input = node.input(0);
   const DType type = node.output(0).type;
-  REQUIRE(kBitcastTypes.contains(type), "nothing can be bitcast to {}", type);
+  REQUIRE(kWholeByteTypes.contains(type), "nothing can be bitcast to {}", type);
   const int from = BitsOf(input.type);
   const int to = BitsOf(type);
   Shape shape = input.shape;
@@ -44,12 +41,12 @@ Status EvalBitcast(OpContext& node) {
 }  // namespace
 
 extern const Operator kCast = {.code = OpCode::kCast,
-                               .types = kCastTypes,
+                               .types = kFixedSizeTypes,
                                .in_place = {0},
                                .prepare = PrepareCast,
                                .eval = EvalCast};
 extern const Operator kBitcast = {.code = OpCode::kBitcast,
-                                  .types = kBitcastTypes,
+                                  .types = kWholeByteTypes,
                                   .prepare = PrepareBitcast,
                                   .eval = EvalBitcast};
 

@@ -1,4 +1,4 @@
-// QUANTIZE and DEQUANTIZE, per tensor or per channel, and NumericVerify, which checks the latter.
+// QUANTIZE and DEQUANTIZE, and NumericVerify, which checks the latter.
 
 #include "ops/elementwise/quantize.h"
 
@@ -9,14 +9,13 @@
 #include "ops/elementwise/convert.h"
 #include "ops/elementwise/unary.h"
 #include "ops/layout/strided_copy.h"
+#include "ops/scaled_runs.h"
 
 namespace darter::ops {
 namespace {
 
 using Stored = TypeList<int8_t, uint8_t, int16_t>;
 using Integers = TypeList<int8_t, uint8_t, int16_t, int32_t>;
-
-constexpr TypeSet kScaledTypes = Stored::kSet | TypeSet{DType::kInt2, DType::kInt4, DType::kUInt4};
 
 Status RequireScales(const Tensor& tensor, const char* role) {
   const Quantization& quantization = tensor.quantization;
@@ -45,7 +44,8 @@ void ForEachScale(const Tensor& tensor, Visit visit) {
 }
 
 Status PrepareFromReals(const Tensor& output) {
-  REQUIRE(kScaledTypes.contains(output.type), "float32 cannot be quantized to {}", output.type);
+  if (kUnscaledTypes.contains(output.type)) return {};
+  REQUIRE(kScaledTypes.contains(output.type), "floats cannot be quantized to {}", output.type);
   RETURN_IF_ERROR(RequireScales(output, "the output"));
   Tensor channel = output;
   for (size_t i = 0; i < output.quantization.scales.size(); ++i) {
@@ -60,7 +60,7 @@ Status PrepareQuantize(OpContext& node) {
   const Tensor& input = node.input(0);
   const Tensor& output = node.output(0);
   RETURN_IF_ERROR(node.SetShape(0, input.shape));
-  if (input.type == DType::kFloat32) return PrepareFromReals(output);
+  if (kUnscaledTypes.contains(input.type)) return PrepareFromReals(output);
   REQUIRE(Integers::kSet.contains(output.type), "{} cannot be requantized to {}", input.type,
           output.type);
   RETURN_IF_ERROR(RequireQuantizedOperands(node));
@@ -70,12 +70,21 @@ Status PrepareQuantize(OpContext& node) {
   return node.SetParams(params);
 }
 
-Status QuantizeReals(const float* reals, Tensor& output) {
+Status QuantizeReals(const Tensor& input, Tensor& output) {
+  if (kUnscaledTypes.contains(output.type)) {
+    for (int64_t i = 0, count = input.elements(); i < count; ++i)
+      SetReal(output, i, RealAt(input, i));
+    return {};
+  }
+  const auto real = [&input, floats = input.type == DType::kFloat32 ? Elements<float>(input)
+                                                                    : nullptr](int64_t i) {
+    return floats != nullptr ? floats[i] : RealAt(input, i);
+  };
   const Bounds<int32_t> range = StoredRange(output.type);
   const auto quantize = [&](auto store) {
     ForEachScale(output, [=](int64_t first, int64_t last, float scale, int32_t zero_point) mutable {
       for (int64_t i = first; i < last; ++i) {
-        store(i, StoreRounded(reals[i] / scale, zero_point, range));
+        store(i, StoreRounded(real(i) / scale, zero_point, range));
       }
     });
   };
@@ -94,7 +103,7 @@ Status QuantizeReals(const float* reals, Tensor& output) {
 
 Status EvalQuantize(OpContext& node) {
   const Tensor& input = node.input(0);
-  if (input.type == DType::kFloat32) return QuantizeReals(Elements<float>(input), node.output(0));
+  if (kUnscaledTypes.contains(input.type)) return QuantizeReals(input, node.output(0));
   const auto requantize = [params = node.params<RequantizeParams>()](int64_t stored) {
     return params.output(SaturateTo<int32_t>(stored - params.input_zero_point));
   };
@@ -106,16 +115,27 @@ Status EvalQuantize(OpContext& node) {
 
 Status PrepareDequantize(OpContext& node) {
   const Tensor& input = node.input(0);
-  RETURN_IF_ERROR(RequireType(node.output(0), DType::kFloat32, "the output"));
-  if (kScaledTypes.contains(input.type)) RETURN_IF_ERROR(RequireScales(input, "the input"));
+  const bool is_scaled = kScaledTypes.contains(input.type);
+  if (!is_scaled || node.output(0).type != DType::kFloat16) {
+    RETURN_IF_ERROR(RequireType(node.output(0), DType::kFloat32, "the output"));
+  }
+  if (is_scaled) {
+    RETURN_IF_ERROR(input.quantization.blocks != nullptr ? RequireBlocksFit(input)
+                                                         : RequireScales(input, "the input"));
+  }
   return node.SetShape(0, input.shape);
 }
 
 Status EvalDequantize(OpContext& node) {
   const Tensor& input = node.input(0);
-  RETURN_IF_ERROR(ConvertElements(input, node.output(0)));
-  if (!kScaledTypes.contains(input.type)) return {};
-  auto* reals = Elements<float>(node.output(0));
+  Tensor& output = node.output(0);
+  if (!kScaledTypes.contains(input.type)) return ConvertElements(input, output);
+  if (input.quantization.blocks != nullptr || output.type == DType::kFloat16) {
+    Dequantize(input, 0, input.elements(), output, 0);
+    return {};
+  }
+  RETURN_IF_ERROR(ConvertElements(input, output));
+  auto* reals = Elements<float>(output);
   ForEachScale(input, [reals](int64_t first, int64_t last, float scale, int32_t zero_point) {
     const auto zero = static_cast<float>(zero_point);
     for (int64_t i = first; i < last; ++i) reals[i] = scale * (reals[i] - zero);
@@ -130,6 +150,7 @@ struct Verification {
 };
 
 Status PrepareVerify(OpContext& node) {
+  RETURN_IF_ERROR(RequireType(node.output(0), DType::kFloat32, "the output"));
   RETURN_IF_ERROR(PrepareDequantize(node));
   const Tensor& input = node.input(0);
   RETURN_IF_ERROR(RequireType(node.input(1), DType::kFloat32, "the reference"));
@@ -162,8 +183,8 @@ Status EvalVerify(OpContext& node) {
 
 }  // namespace
 
-extern const Operator kQuantize = UnaryOperator(
-    OpCode::kQuantize, Integers::kSet | TypeSet{DType::kFloat32}, PrepareQuantize, EvalQuantize);
+extern const Operator kQuantize = UnaryOperator(OpCode::kQuantize, Integers::kSet | kUnscaledTypes,
+                                                PrepareQuantize, EvalQuantize);
 extern const Operator kDequantize = {
     .code = OpCode::kDequantize,
     .types = kScaledTypes |

@@ -3,18 +3,16 @@
 
 #include "ops/indexing/picks.h"
 #include "ops/layout/outputs.h"
+#include "ops/scaled_runs.h"
 
 namespace darter::ops {
 namespace {
 
-using RealTypes = TypeList<float, Float16>;
-
 Status CheckQuantizedTable(const Tensor& table, DType output_type) {
-  constexpr TypeSet kTypes = {DType::kInt8, DType::kUInt8, DType::kInt4, DType::kInt2};
-  REQUIRE(kTypes.contains(table.type) && RealTypes::kSet.contains(output_type),
+  REQUIRE(kScaledTypes.contains(table.type) && kUnscaledTypes.contains(output_type),
           "a table of {} cannot give an output of {}", table.type, output_type);
   const Quantization& quantization = table.quantization;
-  if (quantization.blocks.block_size > 0) return {};
+  if (quantization.blocks != nullptr) return RequireBlocksFit(table);
   REQUIRE(!quantization.empty(), "a table of {} needs a scale to give floats", table.type);
   REQUIRE(!quantization.per_channel() ||
               (quantization.axis == 0 && std::ssize(quantization.scales) == table.dim(0)),
@@ -37,31 +35,6 @@ Status Prepare(OpContext& node) {
   return node.SetShape(0, shape);
 }
 
-float BlockScale(const BlockQuantization& blocks, int64_t block) {
-  return blocks.scale_type == DType::kFloat16
-             ? static_cast<float>(static_cast<const Float16*>(blocks.scales)[block])
-             : static_cast<const float*>(blocks.scales)[block];
-}
-
-template <typename Real, typename Stored>
-void DequantizeRows(const Tensor& table, const Stored& stored, std::span<const int64_t> starts,
-                    int64_t width, Real* output) {
-  const Quantization& quantization = table.quantization;
-  const bool by_blocks = quantization.blocks.block_size > 0;
-  const int64_t group_size = by_blocks ? quantization.blocks.block_size : width;
-  for (const int64_t start : starts) {
-    for (int64_t first = start; first < start + width; first += group_size) {
-      const int64_t group = first / group_size;
-      const float scale =
-          by_blocks ? BlockScale(quantization.blocks, group) : quantization.scale(group);
-      const auto zero = static_cast<float>(by_blocks ? 0 : quantization.zero_point(group));
-      for (int64_t i = first; i < first + group_size; ++i) {
-        *output++ = Real((static_cast<float>(stored[i]) - zero) * scale);
-      }
-    }
-  }
-}
-
 Status Eval(OpContext& node) {
   const Tensor& ids = node.input(0);
   const Tensor& table = node.input(1);
@@ -69,22 +42,21 @@ Status Eval(OpContext& node) {
   const int64_t width = table.shape.elements(1, table.rank());
   ASSIGN_OR_RETURN(const auto starts, OffsetsOfIndices(node, ids, ids.elements(), table.shape, 1));
   if (output.type == table.type) return CopyPicks(node, table, {.starts = starts, .run = width});
-  return RealTypes::Visit(output.type, [&]<typename Real>(Real /*tag*/) {
-    Real* values = output.view<Real>().data();
-    if (BitsOf(table.type) < 8) {
-      DequantizeRows(table, SubByteView(table), starts, width, values);
-    } else {
-      // Early converters labelled their signed tables uint8.
-      DequantizeRows(table, static_cast<const int8_t*>(table.data), starts, width, values);
-    }
-  });
+  Tensor stored = table;
+  // Early converters labelled their signed tables uint8.
+  if (table.type == DType::kUInt8 && table.quantization.blocks == nullptr)
+    stored.type = DType::kInt8;
+  for (int64_t row = 0; row < std::ssize(starts); ++row) {
+    Dequantize(stored, starts[row], width, output, row * width);
+  }
+  return {};
 }
 
 }  // namespace
 
 extern const Operator kEmbeddingLookup = {.code = OpCode::kEmbeddingLookup,
                                           .inputs = {2},
-                                          .types = kFixedSizeTypes | TypeSet{DType::kInt2},
+                                          .types = kFixedSizeTypes,
                                           .typed_input = 1,
                                           .prepare = Prepare,
                                           .eval = Eval};

@@ -12,7 +12,8 @@
 
 namespace darter::ops {
 
-inline constexpr TypeSet kFixedSizeTypes = kWholeByteTypes | TypeSet{DType::kInt4};
+inline constexpr TypeSet kFixedSizeTypes =
+    kWholeByteTypes | TypeSet{DType::kInt4, DType::kUInt4, DType::kInt2};
 inline constexpr TypeSet kMovableTypes = kFixedSizeTypes | TypeSet{DType::kString};
 
 // Sets the shape of an output, which must have that type, or the type of `source`.

@@ -24,9 +24,7 @@ Result<Arithmetic> PrepareFloat(const LinearOperands& operands, const Arithmetic
   Arithmetic arithmetic{.scheme = type == DType::kFloat16 ? Scheme::kFloat16 : Scheme::kFloat};
   ASSIGN_OR_RETURN(arithmetic.float_bounds, FloatBounds(options.activation));
   if (operands.weights.type == type) return arithmetic;
-  if (operands.weights.quantization.blocks.block_size == 0) {
-    RETURN_IF_ERROR(RequireWeightScales(operands.weights, options.channel_axis));
-  }
+  RETURN_IF_ERROR(RequireWeightScales(operands.weights, options.channel_axis));
   arithmetic.scheme = Scheme::kDynamicRange;
   arithmetic.asymmetric_input = options.asymmetric_input;
   return arithmetic;
@@ -90,19 +88,20 @@ Result<Arithmetic> PrepareArithmetic(OpContext& node, const LinearOperands& oper
   const auto& [input, weights, bias, output] = operands;
   REQUIRE(CanMultiply(input.type, weights.type), "a {} input cannot have {} weights", input.type,
           weights.type);
-  const int32_t channels = weights.dim(options.channel_axis);
-  REQUIRE(bias == nullptr || bias->elements() == channels,
-          "the bias has shape {}, but the weights have {} output channels", bias->shape, channels);
-  if (weights.quantization.blocks.block_size != 0 &&
-      (weights.rank() != 2 || options.channel_axis != 0 || input.type != DType::kFloat32)) {
-    return Unsupported("weights with scales per block need a float32 FULLY_CONNECTED");
-  }
+  RETURN_IF_ERROR(RequireBiasPerChannel(bias, weights.dim(options.channel_axis)));
   const bool is_float = input.type == DType::kFloat32 || input.type == DType::kFloat16;
   return is_float ? PrepareFloat(operands, options) : PrepareInteger(node, operands, options);
 }
 
+Status RequireBiasPerChannel(const Tensor* bias, int32_t channels) {
+  REQUIRE(bias == nullptr || bias->elements() == channels,
+          "the bias has shape {}, but the weights have {} output channels", bias->shape, channels);
+  return {};
+}
+
 Status RequireWeightScales(const Tensor& weights, int channel_axis) {
   const Quantization& quantization = weights.quantization;
+  REQUIRE(quantization.blocks == nullptr, "the weights cannot have scales per block");
   REQUIRE(!quantization.empty(), "the weights are {} and need a scale", weights.type);
   REQUIRE(
       !quantization.per_channel() || (quantization.axis == channel_axis &&

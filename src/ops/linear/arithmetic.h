@@ -74,6 +74,8 @@ inline constexpr TypeSet kLinearInputTypes = {DType::kFloat32, DType::kFloat16, 
 Result<Arithmetic> PrepareArithmetic(OpContext& node, const LinearOperands& operands,
                                      const ArithmeticOptions& options);
 
+Status RequireBiasPerChannel(const Tensor* bias, int32_t channels);
+
 // One finite scale that is not negative, or one for each slice of `channel_axis`.
 Status RequireWeightScales(const Tensor& weights, int channel_axis);
 

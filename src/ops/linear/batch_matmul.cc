@@ -42,9 +42,6 @@ Status Prepare(OpContext& node) {
   const auto& [left, right, bias, output] = operands;
   const auto options = node.options<BatchMatMulOptions>();
   ASSIGN_OR_RETURN(BatchMatMulParams params, MatchShapes(left.shape, right.shape, options));
-  if (right.quantization.blocks.block_size != 0) {
-    return Unsupported("the second operand cannot have scales per block");
-  }
   if (left.type == DType::kInt8 && right.type == DType::kInt8 && output.type == DType::kInt32) {
     params.arithmetic.scheme = Scheme::kRawInteger;
   } else {

@@ -1,5 +1,6 @@
 // FULLY_CONNECTED multiplies each row of the input by a matrix with one row per output.
 
+#include "ops/linear/block_product.h"
 #include "ops/linear/float_activation.h"
 #include "ops/linear/layer.h"
 #include "ops/linear/matmul.h"
@@ -26,9 +27,7 @@ Result<Layout> LayoutOf(const OpContext& node, WeightsFormat format) {
             "shuffled weights {} must be whole tiles of 4 by 16", weights.shape);
     return Layout::kShuffled;
   }
-  if (weights.quantization.blocks.block_size == 0) return Layout::kRows;
-  REQUIRE(weights.type != DType::kFloat32, "float32 weights cannot have scales per block");
-  return Layout::kBlockScaled;
+  return Layout::kRows;
 }
 
 Result<Shape> OutputShape(const Shape& input, const Shape& weights, bool keep_axes) {
@@ -51,11 +50,22 @@ Result<Shape> OutputShape(const Shape& input, const Shape& weights, bool keep_ax
   return Shape{rows, weights[0]};
 }
 
+Status PrepareRows(OpContext& node, const FullyConnectedOptions& options,
+                   FullyConnectedParams& params) {
+  const ArithmeticOptions arithmetic{.activation = options.activation,
+                                     .sum_type = options.quantized_bias_type,
+                                     .asymmetric_input = options.asymmetric_quantize_inputs,
+                                     .float_scale_product = true};
+  ASSIGN_OR_RETURN(params.arithmetic,
+                   PrepareArithmetic(node, LinearOperands::Of(node), arithmetic));
+  return node.RequestScratch(Layer::ScratchBytes(params.arithmetic, params.depth));
+}
+
 Status Prepare(OpContext& node) {
   const LinearOperands operands = LinearOperands::Of(node);
   const Tensor& weights = operands.weights;
   RETURN_IF_ERROR(RequireRank(weights, 2, "the weights"));
-  const auto options = node.options<FullyConnectedOptions>();
+  auto options = node.options<FullyConnectedOptions>();
   RETURN_IF_ERROR(RequireKnownActivation(options.activation));
   ASSIGN_OR_RETURN(const Shape shape,
                    OutputShape(operands.input.shape, weights.shape, options.keep_num_dims));
@@ -63,43 +73,15 @@ Status Prepare(OpContext& node) {
                               .depth = weights.dim(1),
                               .units = weights.dim(0)};
   ASSIGN_OR_RETURN(params.layout, LayoutOf(node, options.weights_format));
-  ArithmeticOptions arithmetic{
-      .activation = options.activation,
-      .sum_type = options.quantized_bias_type,
-      .asymmetric_input = options.asymmetric_quantize_inputs || params.layout != Layout::kRows,
-      .float_scale_product = true};
   if (operands.input.type == DType::kFloat32 && weights.type != DType::kFloat32 &&
       options.activation > Activation::kRelu6) {
-    std::swap(params.final_activation, arithmetic.activation);
+    std::swap(params.final_activation, options.activation);
   }
-  ASSIGN_OR_RETURN(params.arithmetic, PrepareArithmetic(node, operands, arithmetic));
+  RETURN_IF_ERROR(IsBlockProduct(operands, options) ? PrepareBlockProduct(node, options, params)
+                                                    : PrepareRows(node, options, params));
   RETURN_IF_ERROR(node.SetParams(params));
-  RETURN_IF_ERROR(node.RequestScratch(Layer::ScratchBytes(params.arithmetic, params.depth)));
   if (params.layout == Layout::kShuffled) RETURN_IF_ERROR(node.SetShape(1, operands.input.shape));
   return node.SetShape(0, shape);
-}
-
-float BlockScale(const BlockQuantization& blocks, int64_t block) {
-  return blocks.scale_type == DType::kFloat16
-             ? static_cast<float>(static_cast<const Float16*>(blocks.scales)[block])
-             : static_cast<const float*>(blocks.scales)[block];
-}
-
-template <typename P>
-void MultiplyBlockScaled(const FullyConnectedParams& params, const BlockQuantization& blocks,
-                         const P& products, Layer& layer) {
-  int64_t block = 0;
-  layer.Emit<float>({0, params.units}, [&](int64_t /*unit*/, std::span<float> sums) {
-    for (float& sum : sums) {
-      float total = 0;
-      for (int64_t at = 0; at < params.depth; at += blocks.block_size, ++block) {
-        uint32_t dot = 0;
-        products.AddDots(at, block * blocks.block_size, 0, blocks.block_size, {&dot, 1});
-        total += static_cast<float>(static_cast<int32_t>(dot)) * BlockScale(blocks, block);
-      }
-      sum += total * layer.sample_scale();
-    }
-  });
 }
 
 // The format fixes both zero points at 128, and stores the weights with theirs removed.
@@ -115,22 +97,16 @@ void MultiplyShuffled(const FullyConnectedParams& params, const uint8_t* row, co
   }
 }
 
-Status Eval(OpContext& node) {
+void EvalRows(OpContext& node) {
   const auto& params = node.params<FullyConnectedParams>();
   const LinearOperands operands = LinearOperands::Of(node);
   if (params.layout == Layout::kShuffled) {
     // The second output is a workspace that this kernel has no use for.
     std::ranges::fill(node.output(1).raw(), std::byte{0});
   }
-  if (params.units == 0) return {};
+  if (params.units == 0) return;
   Layer layer(params.arithmetic, operands, node.scratch<int8_t>());
   const auto multiply = [&]<typename P>(const P& products) {
-    if constexpr (std::is_same_v<typename P::Sum, uint32_t>) {
-      if (params.layout == Layout::kBlockScaled) {
-        MultiplyBlockScaled(params, operands.weights.quantization.blocks, products, layer);
-        return;
-      }
-    }
     layer.Emit<typename P::Sum>({0, params.units}, [&](int64_t unit, auto sums) {
       products.AddDots(0, unit * params.depth, params.depth, params.depth, sums);
     });
@@ -143,8 +119,17 @@ Status Eval(OpContext& node) {
       layer.WithSample(row, params.depth, multiply);
     }
   }
+}
+
+Status Eval(OpContext& node) {
+  const auto& params = node.params<FullyConnectedParams>();
+  if (params.layout == Layout::kBlockScaled || params.layout == Layout::kQuantSpec) {
+    EvalBlockProduct(node);
+  } else {
+    EvalRows(node);
+  }
   if (params.final_activation != Activation::kNone) {
-    Activate(params.final_activation, operands.output.flat<float>());
+    Activate(params.final_activation, node.output(0).flat<float>());
   }
   return {};
 }

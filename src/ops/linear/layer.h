@@ -106,9 +106,6 @@ class Layer {
     }
   }
 
-  // Of the current sample, under kDynamicRange.
-  float sample_scale() const { return sample_scale_; }
-
  private:
   const float* Widen(std::span<const Float16> sample);
   void Start(int32_t channel, std::span<float> sums) const;

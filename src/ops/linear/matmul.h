@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "ops/linear/arithmetic.h"
+#include "ops/linear/quant_spec.h"
 
 namespace darter::ops {
 
@@ -12,7 +13,8 @@ namespace darter::ops {
 struct FullyConnectedParams {
   enum class Layout : uint8_t {
     kRows,
-    kBlockScaled,  // Rows with a scale per block of weights; kDynamicRange.
+    kBlockScaled,  // Rows of weights with a scale per block; see block_product.h.
+    kQuantSpec,    // Rows of weights, and an input with a scale per block.
     kShuffled,     // Signed tiles of 4 units by 16, row-major, in a tensor that says uint8.
   };
 
@@ -23,6 +25,7 @@ struct FullyConnectedParams {
   // A fused activation that is not a clamp, which only kDynamicRange allows.
   Activation final_activation = Activation::kNone;
   Arithmetic arithmetic{};
+  QuantSpec spec{};
 };
 
 // BATCH_MATMUL: matrices [rows, depth] times [depth, columns], each stored transposed if its flag

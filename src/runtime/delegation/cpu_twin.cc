@@ -36,7 +36,9 @@ class Extractor {
     for (const int32_t output : partition.outputs) body().outputs.push_back(AddTensor(output));
     for (size_t id = 0; id < body().tensors.size(); ++id) {
       const int32_t scales = AddTensor(body().tensors[id].block_scales);
+      const int32_t zero_points = AddTensor(body().tensors[id].block_zero_points);
       body().tensors[id].block_scales = scales;
+      body().tensors[id].block_zero_points = zero_points;
     }
   }
 

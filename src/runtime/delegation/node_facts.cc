@@ -14,6 +14,16 @@ bool HasVariable(const Subgraph& subgraph, std::span<const int32_t> tensors) {
   });
 }
 
+// Whether it has quantization that LiteRT's C structures, as plugins see them, cannot describe.
+bool WouldBeMisread(const Subgraph& subgraph, const Node& node) {
+  return !node.options.as<FullyConnectedOptions>().quant_spec.empty() ||
+         std::ranges::any_of(node.inputs, [&](int32_t index) {
+           const BlockQuantization* blocks =
+               index == kOmitted ? nullptr : subgraph.tensors[index].tensor.quantization.blocks;
+           return blocks != nullptr && (!blocks->given_by_size || blocks->has_zero_points());
+         });
+}
+
 // A delegate would keep state where neither other signatures nor the CPU could take it up. Only
 // variable tensors that an operator updates in place are lent.
 NodeFacts OwnFacts(const Subgraph& subgraph, const Node& node, const Resolver& resolver) {
@@ -35,6 +45,7 @@ NodeFacts OwnFacts(const Subgraph& subgraph, const Node& node, const Resolver& r
   }
   facts.has_effects =
       facts.withheld != nullptr || reads_variable || HasSideEffects(op) || !facts.runs_on_cpu;
+  if (WouldBeMisread(subgraph, node)) facts.withheld = "delegates are not told its quantization";
   return facts;
 }
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conformance import WHOLE_BYTE, case
+from conformance import SUB_BYTE, WHOLE_BYTE, case
 
 TYPE_CODES = {"float32": 0, "int32": 2, "int64": 4, "bool": 6}
 
@@ -177,9 +177,9 @@ def variable_of_any_type(g, dtype):
     g.expect(x.data)
 
 
-@case(seeds=1)
-def int4_variable(g):
-    x = g.const("int4", [3, 3])
+@case(dtype=SUB_BYTE, seeds=1)
+def sub_byte_variable(g, dtype):
+    x = g.const(dtype, [3, 3])
     g.op("CAST", [through_variable(g, x)], g.result("float32"))
     g.expect(x.data)
 

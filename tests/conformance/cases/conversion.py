@@ -4,12 +4,10 @@ import math
 
 import numpy as np
 
-from conformance import INTEGERS, QUANTIZED, WHOLE_BYTE, Quant, case
+from conformance import FLOAT8, INTEGERS, QUANTIZED, SUB_BYTE, WHOLE_BYTE, Blockwise, Quant, case
 from conformance.dtypes import array, limits, numpy_type
 
 INF, NAN = math.inf, math.nan
-FLOAT8 = ["float8_e4m3fn", "float8_e5m2"]
-SUB_BYTE = ["int4", "uint4", "int2"]
 
 
 def per_channel(g, dtype, shape):
@@ -79,7 +77,7 @@ def round_to_float8(g, dtype):
     g.tolerance = 0
 
 
-@case(dtype=[*(each for each in WHOLE_BYTE if each != "bool"), *FLOAT8], seeds=1)
+@case(dtype=[each for each in WHOLE_BYTE if each != "bool"], seeds=1)
 def bitcast_to_bytes_and_back(g, dtype):
     x = g.input(dtype, g.shape((0, 3)))
     raw = g.op("BITCAST", [x], g.result("uint8"))
@@ -104,6 +102,17 @@ def quantize(g, dtype, channels):
     shape = g.shape(low=2, high=6)
     q = per_channel(g, dtype, shape) if channels else None
     g.op("QUANTIZE", [g.input("float32", shape, low=-5, high=5)], g.result(dtype, shape, q=q))
+
+
+@case(dtype=QUANTIZED, oracle="litert", seeds=2)
+def quantize_float16(g, dtype):
+    g.op("QUANTIZE", [g.input("float16", [200], low=-5, high=5)], g.result(dtype))
+
+
+@case(types=[("float32", "float16"), ("float16", "float32")], oracle="litert-xnnpack", seeds=1)
+def quantize_between_floats(g, types):
+    g.op("QUANTIZE", [g.input(types[0], [50])], g.result(types[1]))
+    g.tolerance = 0
 
 
 @case(dtype=["int8", "uint8", "int16"], seeds=1)
@@ -151,6 +160,31 @@ def dequantize(g, dtype, channels):
     g.op("DEQUANTIZE", [x], g.result("float32"))
     g.expect(x.real)
     g.tolerance = 0
+
+
+@case(dtype=QUANTIZED, channels=[False, True], seeds=2)
+def dequantize_to_float16(g, dtype, channels):
+    shape = g.shape(low=2)
+    x = g.operand(dtype, shape, q=per_channel(g, dtype, shape) if channels else None)
+    g.op("DEQUANTIZE", [x], g.result("float16"))
+    g.expect(x.real.astype(np.float32))
+    g.tolerance = 0
+
+
+@case(dtype=["int8", "uint8", "int16", *SUB_BYTE], oracle="litert")
+def dequantize_blocks(g, dtype):
+    shape = g.shape(high=9)
+    make = g.const if dtype in SUB_BYTE else g.operand
+    g.op("DEQUANTIZE", [make(dtype, shape, q=g.blocks(dtype, shape))], g.result("float32"))
+    g.tolerance = 0
+
+
+@case(seeds=1)
+def resized_past_its_blocks(g):
+    q = Blockwise(g.const("float32", [2, 2]), [1, 2])
+    x = g.input("int8", runs=[np.ones([2, 4]), np.ones([9, 4])], q=q)
+    g.op("DEQUANTIZE", [x], g.result("float32"))
+    g.rejects(r"does not broadcast to the \[9, 2\] blocks")
 
 
 @case(dtype=["float16", *QUANTIZED], seeds=2)

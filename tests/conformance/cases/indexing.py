@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from conformance import FLOATS, INTEGERS, WHOLE_BYTE, Blockwise, Quant, case
+from conformance import FLOATS, INTEGERS, SUB_BYTE, WHOLE_BYTE, Blockwise, Quant, case
 from conformance.moves import Mover, constant, reject, variants
 
-MOVABLE = [*WHOLE_BYTE, "int4", "string"]
+MOVABLE = [*WHOLE_BYTE, *SUB_BYTE, "string"]
 COMMON = ["float32", "int8", "uint8", "int32", "int64"]
 
 
@@ -116,7 +116,7 @@ TYPES = {
     scatter_nd: ([*FLOATS, *INTEGERS, "bool"], [*COMMON, "bool"]),
     sparse_to_dense: (WHOLE_BYTE, COMMON),
     one_hot: (WHOLE_BYTE, [*COMMON, "bool"]),
-    embedding_lookup: ([*WHOLE_BYTE, "int4", "int2"], ["float32", "qint8"]),
+    embedding_lookup: ([*WHOLE_BYTE, *SUB_BYTE], ["float32", "qint8"]),
     hashtable_lookup: ([*WHOLE_BYTE, "string"], ["float32", "int8", "string"]),
     roll: ([*WHOLE_BYTE, "string"], []),
 }
@@ -182,6 +182,25 @@ def blockwise_embeddings(g, dtype, output):
     q = Blockwise(g.const("float16", [rows, blocks], low=0.01, high=1), size)
     lookup(g, g.const(dtype, [rows, blocks * size], q=q), output)
     g.tolerance = 0
+
+
+@case(
+    dtype=["int8", "uint8", "int16", *SUB_BYTE],
+    output=["float32", "float16"],
+    oracle="litert",
+    seeds=2,
+)
+def embeddings_with_blocks_of_any_shape(g, dtype, output):
+    shape = g.shape((2, 3), high=9)
+    lookup(g, g.const(dtype, shape, q=g.blocks(dtype, shape)), output)
+    g.tolerance = 0
+
+
+@case(seeds=1)
+def embeddings_with_zero_points_per_sized_block(g):  # Upstream ignores them.
+    q = Blockwise(g.const("float16", data=[1, 2]), 2, g.const("int32", data=[1, -1]))
+    ids = lookup(g, g.const("int4", data=[[1, 2, 3, 4]], q=q), "float32")
+    g.expect([[0, 1, 8, 10]] * len(ids.data))
 
 
 @case(dtype=["int4", "int2", "int8"])

@@ -6,10 +6,10 @@ import math
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from conformance import WHOLE_BYTE, Quant, case
+from conformance import SUB_BYTE, WHOLE_BYTE, Quant, case
 from conformance.moves import Mover, constant, reject, variants
 
-FIXED_SIZE = [*WHOLE_BYTE, "int4"]
+FIXED_SIZE = [*WHOLE_BYTE, *SUB_BYTE]
 MOVABLE = [*FIXED_SIZE, "string"]
 COMMON = ["float32", "qint8", "quint8", "int64"]
 

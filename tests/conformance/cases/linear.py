@@ -6,7 +6,7 @@ import struct
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from conformance import Blockwise, Quant, case
+from conformance import SUB_BYTE, Blockwise, Quant, case
 
 UNIT = {"stride_w": 1, "stride_h": 1}
 FLOAT = ("float32", "float32")
@@ -310,6 +310,62 @@ def blockwise_weights(g):
     x = g.input("float32", [g.int(1, 3), block * blocks])
     w = g.const("int4", [units, block * blocks], q=Blockwise(scales, block))
     g.op("FULLY_CONNECTED", [x, w, optional_bias(g, x, w, units)], activation=g.activation())
+
+
+@case(
+    dtype=["float32", "float16", "qint8"],
+    weights=["int8", "uint8", "int16", *SUB_BYTE],
+    oracle="litert",
+    seeds=3,
+)
+def weights_with_blocks_of_any_shape(g, dtype, weights):
+    units, depth = g.int(1, 9), g.int(1, 70)
+    x = g.input(dtype, [g.int(1, 3), depth])
+    w = g.const(weights, [units, depth], q=g.blocks(weights, [units, depth], depth**-0.5))
+    if x.q:
+        bias = g.const("int32", [units], q=Quant(g.rng.uniform(1e-4, 1e-3, g.choice((), units))))
+    else:
+        bias = g.const(g.choice(dtype, "float32"), [units])
+    options = {"activation": g.activation(), "asymmetric_quantize_inputs": g.chance()}
+    g.op("FULLY_CONNECTED", [x, w, g.choice(bias, None)], g.result(dtype), **options)
+
+
+@case(weights=["qint8", "qint4"], seeds=2)
+def float16_with_integer_weights(g, weights):
+    units, depth = g.int(2, 9), 2 * g.int(1, 40)
+    x, w = g.input("float16", [3, depth]), g.weights(weights, [units, depth], axis=0, depth=depth)
+    real = x.real @ w.real.T
+    g.op("FULLY_CONNECTED", [x, w, None])
+    # Each input is within half of a step, which is at most 4 / 255.
+    error = 2 / 255 * np.abs(w.real).sum(axis=1) + 1e-3 * np.abs(real)
+    g.verify(lambda y: np.abs(y - real) <= error)
+
+
+def int2_product(g, spec, depth=32, weights="qint2"):
+    units = g.int(2, 9)
+    data = g.rng.normal(size=(g.int(1, 3), depth)) * g.rng.uniform(0.1, 3, depth)
+    x = g.input("float32", data=g.choice(data, np.round(2 * data) / 2))  # The second has ties.
+    w = g.const(weights, [units, depth], q=Quant(g.rng.uniform(0.01, 0.1, units)))
+    activation = g.choice("NONE", "RELU6", "TANH")
+    bias = g.choice(None, g.const("float32", [units]))
+    g.op("FULLY_CONNECTED", [x, w, bias], quant_spec=spec, activation=activation)
+
+
+@case(name=["int2", "cint2"], dilation=[0, 0.5, 1.5], oracle="litert-builtin")
+def quant_spec(g, name, dilation):
+    spec = {"spec": f"{name}_fp32_int4_e8m0_drq", "act_dilation": dilation}
+    int2_product(g, spec, depth=32 * g.int(1, 3))
+
+
+RECIPE = {"spec": "int2_fp32_int4_e8m0_drq", "act_dilation": 0}
+
+
+@case(fault=["recipe", "act_dilation", "whole blocks", "int2"], seeds=1)
+def bad_quant_spec(g, fault):
+    changes = {"recipe": {"spec": "int1"}, "act_dilation": {"act_dilation": -1}}
+    depth, weights = 40 if fault == "whole blocks" else 32, "qint4" if fault == "int2" else "qint2"
+    int2_product(g, RECIPE | changes.get(fault, {}), depth, weights)
+    g.rejects(fault)
 
 
 @case(batch=[1, 4], seeds=2)

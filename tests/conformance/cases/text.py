@@ -1,6 +1,6 @@
 """N-grams and locality-sensitive hashing."""
 
-from conformance import WHOLE_BYTE, case
+from conformance import FLOAT8, WHOLE_BYTE, case
 
 
 @case(include_all=[False, True], seeds=12)
@@ -39,6 +39,7 @@ def project(g, x, kind):
 
 @case(dtype=[*WHOLE_BYTE, "string"], kind=["SPARSE", "DENSE"], seeds=1)
 def lsh_projection(g, dtype, kind):
+    g.oracle = "litert" if dtype in FLOAT8 else "tf"
     project(g, g.input(dtype, g.shape((1, 3))), kind)
 
 

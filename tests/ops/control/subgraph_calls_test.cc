@@ -247,6 +247,13 @@ TEST_P(Calls, LoopValuesAreHandedOverWithNoCopy) {
   EXPECT_LT(interpreter.arena_bytes(), 4'500'000U);
 }
 
+TEST_P(Calls, ALargeValueThatChangesInEachStepHasAtMostTwoPlaces) {
+  main_.Outputs(While(main_, main_.Inputs(2), 6, Triangular));
+  Interpreter interpreter = Create();
+  EXPECT_EQ(Run(interpreter.main(), {Vector({1}), Filled(1'000'000, 1)})[1], Filled(1'000'000, 28));
+  EXPECT_LT(interpreter.arena_bytes(), 9'000'000U);
+}
+
 TEST_P(Calls, ACustomOperatorWritesALoopValue) {
   static constexpr Operator kIncrement = {.custom_name = "FlexIncrement",
                                           .traits = {OpTrait::kSizedInEval},
@@ -361,6 +368,19 @@ TEST_P(Calls, CompositesAreInlinedWhereverTheyAreUsed) {
   for (const StepProfile& step : interpreter.profile()) EXPECT_EQ(step.subgraph, 0);
   EXPECT_TRUE(Mentions(FailureOf(interpreter.main(), {Filled(2, 0), Filled(3, 0)}),
                        "node 0 (STABLEHLO_COMPOSITE): subgraph 1, node 0 (ADD): "));
+}
+
+TEST_P(Calls, AllocatingAgainKeepsTheInputsOfAComposite) {
+  const int32_t add = Function(2, [](Net& n, const Ids& v) { return Ids{n.Add(v[0], v[1])}; });
+  const Ids in = main_.Inputs(2);
+  main_.Outputs(main_.Call(OpCode::kStablehloComposite, in, {in[0]},
+                           StablehloCompositeOptions{.decomposition_subgraph = add}));
+  Interpreter interpreter = Create();
+  const Arrays sums = {{{2, 3}, {8, 10, 12, 14, 16, 18}}};
+  EXPECT_EQ(
+      Run(interpreter.main(), {{{2, 3}, {1, 2, 3, 4, 5, 6}}, {{2, 3}, {7, 8, 9, 10, 11, 12}}}),
+      sums);
+  EXPECT_EQ(Run(interpreter.main(), {}), sums);
 }
 
 TEST_P(Calls, CompositesThatWouldInlineWithoutBoundAreCalled) {

@@ -101,12 +101,14 @@ BoundMap ConversionMap(const Kernels& kernels, const StageNode& node, const Tens
                        const Tensor& output) {
   switch (node.op->code) {
     case OpCode::kDequantize:
+      if (output.type != DType::kFloat32) return {};
       return Bind(kernels.dequantize[input.type], ScaleOf(input));
     case OpCode::kCast:
       return output.type == DType::kFloat32 ? Bind(kernels.dequantize[input.type], {}) : BoundMap{};
     case OpCode::kQuantize:
       if (input.type == DType::kFloat32)
         return Bind(kernels.quantize[output.type], ScaleOf(output));
+      if (input.type == DType::kFloat16) return {};
       if (input.type == DType::kInt32 && input.quantization.zero_point() != 0) return {};
       return Bind(kernels.requantize[input.type][output.type],
                   node.params<ops::RequantizeParams>());

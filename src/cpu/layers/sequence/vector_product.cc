@@ -108,7 +108,7 @@ class BlockScaledLayer final : public Layer {
         depth_(convolution.input.channels),
         units_(convolution.output.channels),
         width_(convolution.output.width),
-        blocks_(depth_ / weights_.quantization.blocks.block_size),
+        blocks_(depth_ / weights_.quantization.blocks->shape.back()),
         bounds_(convolution.arithmetic.float_bounds),
         bias_(units_) {
     DescribeRows(convolution, *this);
@@ -166,7 +166,7 @@ class BlockScaledLayer final : public Layer {
   }
 
  private:
-  const void* scales() const { return weights_.quantization.blocks.scales; }
+  const void* scales() const { return weights_.quantization.blocks->scales.data; }
   size_t ScalesBytes() const { return AlignedSize(sizeof(float) * kChunk * blocks_); }
 
   Rows Slice(RowRange units) const {
@@ -175,17 +175,17 @@ class BlockScaledLayer final : public Layer {
   }
 
   BlockScales Scales(RowRange units, std::byte* scratch) const {
-    const BlockQuantization& blocks = weights_.quantization.blocks;
+    const BlockQuantization& blocks = *weights_.quantization.blocks;
     const size_t count = units.size() * blocks_;
     const auto* const first = static_cast<const std::byte*>(scales()) +
-                              units.begin * blocks_ * (BitsOf(blocks.scale_type) / 8);
+                              units.begin * blocks_ * (BitsOf(blocks.scales.type) / 8);
     auto* const floats = reinterpret_cast<float*>(scratch);
-    if (blocks.scale_type == DType::kFloat16) {
+    if (blocks.scales.type == DType::kFloat16) {
       widen_float16_(first, count, floats);
     } else {
       std::memcpy(floats, first, count * sizeof(float));
     }
-    return {floats, std::countr_zero(static_cast<uint32_t>(blocks.block_size))};
+    return {floats, std::countr_zero(static_cast<uint32_t>(blocks.shape.back()))};
   }
 
   void Finish(Sample sample, RowRange units, float* outputs) const {
@@ -267,8 +267,14 @@ Result<bool> LowerBlockScaled(Lowering& lowering, const StageNode& node) {
       (bias != kOmitted && lowering.Constant(bias) == nullptr)) {
     return false;
   }
-  const auto block_size = static_cast<uint32_t>(weights->quantization.blocks.block_size);
-  if (block_size < 8 || !std::has_single_bit(block_size)) return false;
+  if (lowering.tensor(node.inputs[0]).type != DType::kFloat32) return false;
+  const BlockQuantization& blocks = *weights->quantization.blocks;
+  const int32_t size = blocks.shape[1];
+  if (size < 8 || !std::has_single_bit(static_cast<uint32_t>(size)) || params.depth % size != 0 ||
+      blocks.scales.shape != Shape{params.units, params.depth / size} ||
+      blocks.scales.type == DType::kBFloat16 || blocks.has_zero_points()) {
+    return false;
+  }
 
   Convolution convolution{.input = lowering.ImageOf(node.inputs[0]),
                           .output = lowering.ImageOf(node.outputs[0]),
