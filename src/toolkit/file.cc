@@ -1,5 +1,8 @@
 #include "toolkit/file.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <array>
 #include <cctype>
 #include <cerrno>
@@ -7,6 +10,7 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <random>
 
 #include "base/check.h"
 
@@ -17,6 +21,13 @@ using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 Status Cannot(std::string_view action, const std::string& path) {
   return Fail(StatusCode::kIo, "cannot {} {}: {}", action, path, std::strerror(errno));
+}
+
+bool Store(const std::string& path, const char* mode, std::string_view bytes) {
+  std::FILE* const file = std::fopen(path.c_str(), mode);
+  if (file == nullptr) return false;
+  const bool whole = bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file) == 1;
+  return std::fclose(file) == 0 && whole;
 }
 
 }  // namespace
@@ -34,12 +45,25 @@ Result<std::string> ReadFile(const std::string& path) {
 }
 
 Status WriteFile(const std::string& path, std::string_view bytes) {
-  const File file(std::fopen(path.c_str(), "wb"), std::fclose);
-  if (file == nullptr || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
-      std::fflush(file.get()) != 0) {
-    return Cannot("write", path);
+  struct stat old{};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {  // A pipe or a device.
+    return Store(path, "wb", bytes) ? Status() : Cannot("write", path);
   }
-  return {};
+  if (exists && access(path.c_str(), W_OK) != 0) return Cannot("write", path);
+  std::error_code error;
+  const std::filesystem::path target = std::filesystem::weakly_canonical(path, error);
+  if (error) return Fail(StatusCode::kIo, "cannot write {}: {}", path, error.message());
+  const std::string draft =
+      target.parent_path() / (".darter-" + std::to_string(std::random_device()()));
+  if (Store(draft, "wbx", bytes) &&
+      (!exists || chmod(draft.c_str(), old.st_mode & ACCESSPERMS) == 0) &&
+      std::rename(draft.c_str(), target.c_str()) == 0) {
+    return {};
+  }
+  const Status failure = Cannot("write", path);
+  std::remove(draft.c_str());
+  return failure;
 }
 
 Status CreateFolder(const std::string& path) {

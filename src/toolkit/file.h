@@ -10,6 +10,7 @@
 namespace darter::inline toolkit {
 
 Result<std::string> ReadFile(const std::string& path);
+// The file is whole, or as it was: a draft beside it takes its place.
 Status WriteFile(const std::string& path, std::string_view bytes);
 Status CreateFolder(const std::string& path);
 

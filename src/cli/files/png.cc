@@ -6,6 +6,7 @@
 
 #include "base/check.h"
 #include "cli/files/image.h"
+#include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {
@@ -74,8 +75,12 @@ Status Write(const std::string& path, int32_t width, int32_t height, const void*
   png.height = height;
   png.format = palette.empty() ? PNG_FORMAT_RGB : PNG_FORMAT_RGB_COLORMAP;
   png.colormap_entries = palette.size();
-  if (png_image_write_to_file(&png, path.c_str(), 0, pixels, 0, palette.data()) != 0) return {};
-  return Fail(StatusCode::kIo, "cannot write {}: {}", path, &png.message[0]);
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels, 0, palette.data()) == 0) {
+    return Fail(StatusCode::kIo, "cannot write {}: {}", path, &png.message[0]);
+  }
+  return WriteFile(path, {bytes.data(), size});
 }
 
 }  // namespace
