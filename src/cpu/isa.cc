@@ -25,6 +25,7 @@ bool RunsHere(Isa isa) {
   switch (isa) {
 #if defined(__x86_64__)
     case Isa::avx2:
+      __builtin_cpu_init();  // A static initializer may get here before the library's own has run.
       return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
              __builtin_cpu_supports("f16c") && __builtin_cpu_supports("bmi") &&
              __builtin_cpu_supports("bmi2");

@@ -1,5 +1,7 @@
 #include "cpu/thread_pool.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 #include <thread>
@@ -45,12 +47,19 @@ uint32_t ProcessGeneration() {
   return generation;
 }
 
+// A container or `taskset` may grant fewer than the machine has.
+int UsableCores() {
+#ifdef __linux__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
 }  // namespace
 
 ThreadPool::ThreadPool(int threads)
-    : threads_(threads <= 2 ? threads
-                            : std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 2,
-                                         threads)) {}
+    : threads_(threads <= 2 ? threads : std::clamp(UsableCores(), 2, threads)) {}
 
 ThreadPool::~ThreadPool() {
   ForgetParentsWorkers();
