@@ -37,7 +37,7 @@ foreach(isa IN LISTS isas)
   add_library(darter_${isa} OBJECT ${simd_sources})
   target_include_directories(darter_${isa} PRIVATE include src ${PROJECT_BINARY_DIR}/generated)
   target_include_directories(darter_${isa} SYSTEM PRIVATE ${HWY_INCLUDE_DIR})
-  target_compile_options(darter_${isa} PRIVATE ${flags_${isa}})
+  target_compile_options(darter_${isa} PRIVATE ${flags_${isa}} -fno-exceptions)
   target_compile_definitions(darter_${isa} PRIVATE
     DARTER_ISA=${isa} HWY_HEADER_ONLY HWY_DISABLE_PCLMUL_AES)
   target_sources(darter_internal PRIVATE $<TARGET_OBJECTS:darter_${isa}>)

@@ -86,7 +86,9 @@ TEST(ByteSize, RefusesOverflowEvenBesideAZeroExtent) {
 TEST(Float16, RoundTripsEveryValueAndRoundsTiesToEven) {
   for (uint32_t bits = 0; bits <= 0xFFFF; ++bits) {
     const auto value = static_cast<float>(std::bit_cast<Float16>(static_cast<uint16_t>(bits)));
-    if (!std::isnan(value)) ASSERT_EQ(Float16(value).bits, bits);
+    if (!std::isnan(value)) {
+      ASSERT_EQ(Float16(value).bits, bits);
+    }
   }
   EXPECT_EQ(static_cast<float>(Float16(2049.0F)), 2048.0F);
   EXPECT_EQ(static_cast<float>(Float16(2051.0F)), 2052.0F);

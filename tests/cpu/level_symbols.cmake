@@ -11,8 +11,7 @@ if(NOT symbols MATCHES "${in_namespace}")
 endif()
 
 string(REGEX MATCHALL " [TW] [^\n]+| t _GLOBAL__sub_I[^\n]+" shared "${symbols}")
-# The compiler's own helper is nothing but two calls.
-list(FILTER shared EXCLUDE REGEX "${in_namespace}| __clang_call_terminate$")
+list(FILTER shared EXCLUDE REGEX "${in_namespace}")
 if(shared)
   list(JOIN shared "\n" shared)
   message(FATAL_ERROR "Code of the ${ISA} level escapes its namespace:\n${shared}")

@@ -42,7 +42,7 @@ Traces Twin::Renamed(const Traces& own) const {
   Traces renamed;
   for (const Trace& trace : own) {
     Trace& values = renamed.emplace_back();
-    for (const auto [tensor, match] : matches_) {
+    for (const auto& [tensor, match] : matches_) {
       if (trace.contains(match)) values.emplace(tensor, trace.at(match));
     }
   }

@@ -225,7 +225,9 @@ TEST_P(Calls, UnreadOutputsOfALoopCanBeKept) {
     EXPECT_EQ(Run(interpreter.main(), Ones({1, 2, 2})), Ones({4, 8}));
     EXPECT_EQ(Run(interpreter.main(), {Vector({1}), Vector({2}), Filled(2, 2)}),
               (Arrays{Vector({4}), Filled(2, 8)}));
-    if (keep) EXPECT_EQ(ArrayOf(*Unwrap(interpreter.main().Read(results[2]))), Filled(2, 2));
+    if (keep) {
+      EXPECT_EQ(ArrayOf(*Unwrap(interpreter.main().Read(results[2]))), Filled(2, 2));
+    }
   }
 }
 

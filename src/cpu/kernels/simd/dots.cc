@@ -157,9 +157,9 @@ void Dots(const Rows& rows, const void* vector, void* sums) {
   if (last >= 0) {
     last_factor.factor = hn::And(mask, LoadBytes(kTag, elements + last));
   } else {
-    HWY_ALIGN Element padded[kStep] = {};
-    CopyShort(elements, all.length * sizeof(Element), padded - last);
-    last_factor.factor = LoadBytes(kTag, padded);
+    HWY_ALIGN Element padded[2 * kStep] = {};
+    CopyShort<kVectorBytes>(elements, all.length * sizeof(Element), padded + kStep);
+    last_factor.factor = LoadBytes(kTag, padded + all.length);
   }
 
   for (int32_t first = 0; first < all.count; first += kRows) {
@@ -270,7 +270,7 @@ void Spread(const int8_t* vector, size_t length, void* spread) {
   for (size_t at = 0; at < length; at += Factor::kElements) {
     HWY_ALIGN int8_t padded[Factor::kElements] = {};
     const bool whole = at + Factor::kElements <= length;
-    if (!whole) CopyShort(vector + at, length - at, padded);
+    if (!whole) CopyShort<sizeof(padded)>(vector + at, length - at, padded);
     *factor++ = Factor::Load(whole ? vector + at : padded);
   }
 }

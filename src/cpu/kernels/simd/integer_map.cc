@@ -303,7 +303,8 @@ void QuantizeToBytes(const AffineScale& params, const MapCall& call) {
     I32 least_fraction = fraction_mask;
     const auto steps = [&](int vector) DARTER_INLINE_LAMBDA {
       const F32 real = hn::MulAdd(LoadWide(in[0] + vector * kLanes), factor, bias);
-      const I32 fixed = HWY_ARCH_X86 ? hn::ConvertInRangeTo(kI32, real) : hn::ConvertTo(kI32, real);
+      // Out of range, x86 gives INT32_MIN, whose fraction of zero has the vector done again.
+      const I32 fixed = DARTER_X86 ? hn::ConvertInRangeTo(kI32, real) : hn::ConvertTo(kI32, real);
       least_fraction = hn::Min(least_fraction, hn::And(fixed, fraction_mask));
       return hn::ShiftRight<kBits>(fixed);
     };

@@ -148,14 +148,16 @@ HWY_INLINE I8 PackBytes(I32 a, I32 b, I32 c, I32 d) {
                                                 hn::ReorderDemote2To(kI16, c, d)));
 }
 
-// Copies a few bytes, at most four vectors, without a call.
+// Copies a few bytes, at most `kMost`, without a call.
+template <size_t kMost>
 HWY_INLINE void CopyShort(const void* from, size_t bytes, void* to) {
   const auto* source = static_cast<const uint8_t*>(from);
   auto* target = static_cast<uint8_t*>(to);
   size_t at = 0;
   DARTER_UNROLL
-  for (size_t piece = 4 * kVectorBytes; piece > 0; piece /= 2) {
+  for (size_t piece = size_t{1} << (63 - __builtin_clzll(kMost)); piece > 0; piece /= 2) {
     if ((bytes & piece) == 0) continue;
+    if (at + piece > kMost) __builtin_unreachable();
     __builtin_memcpy(target + at, source + at, piece);
     at += piece;
   }
@@ -177,7 +179,7 @@ HWY_INLINE void CopyToArray(const void* from, size_t bytes, T (&to)[kCount]) {
     }
   } else {
     __builtin_memset(to, 0, sizeof(to));
-    CopyShort(from, bytes, to);
+    CopyShort<sizeof(to)>(from, bytes, to);
   }
 }
 template <typename T, size_t kCount>
@@ -192,7 +194,7 @@ HWY_INLINE void CopyFromArray(const T (&from)[kCount], size_t bytes, void* to) {
                        static_cast<uint8_t*>(to) + at);
     }
   } else {
-    CopyShort(from, bytes, to);
+    CopyShort<sizeof(from)>(from, bytes, to);
   }
 }
 

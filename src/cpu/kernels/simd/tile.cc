@@ -91,7 +91,9 @@ HWY_INLINE void Dequantize(const Column& column, const Epilogue& epilogue) {
 
 void CopyTile(const std::byte* tile, int pixels, size_t tile_bytes, size_t bytes, std::byte* output,
               ptrdiff_t stride) {
-  for (int p = 0; p < pixels; ++p) CopyShort(tile + p * tile_bytes, bytes, output + p * stride);
+  for (int p = 0; p < pixels; ++p) {
+    CopyShort<4 * kVectorBytes>(tile + p * tile_bytes, bytes, output + p * stride);
+  }
 }
 
 void FinishAnySums(const int32_t* sums, int pixels, int vectors, const Epilogue& epilogue,

@@ -170,8 +170,9 @@ struct Tile {
       };
       HWY_ALIGN int8_t bytes[kVectorBytes];
       hn::Store(ClampAndFlip(PackBytes(sum(0), sum(1), sum(2), sum(3)), limits), kI8, bytes);
+      const int together = Least(kTogether, kPixels - p);
       DARTER_UNROLL
-      for (int i = 0; i < Least(kTogether, kPixels - p); ++i, pixel += stride) {
+      for (int i = 0; i < together; ++i, pixel += stride) {
         const int8_t* const from = bytes + i * kVectors * kLanes;
         if constexpr (kHasMasks) {
           hn::BlendedStore(hn::Load(kPixel, from),
