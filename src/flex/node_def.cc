@@ -23,6 +23,9 @@ constexpr uint64_t kListFunction = 9;
 constexpr uint64_t kShapeAxis = 2;
 constexpr uint64_t kShapeUnknownRank = 3;
 constexpr uint64_t kAxisExtent = 1;
+constexpr uint64_t kOpInput = 2;
+constexpr uint64_t kInputLength = 5;
+constexpr uint64_t kInputTypes = 6;
 
 struct Field {
   uint64_t number = 0;
@@ -162,6 +165,14 @@ bool NodeDef::CallsFunction() const {
   return std::ranges::any_of(attributes, [&](const Attribute& attribute) {
     return std::ranges::any_of(*FieldsOf(attribute.value), is_function);
   });
+}
+
+std::optional<size_t> InputCount(std::string_view op_def) {
+  const std::vector<Field> inputs = Select(op_def, kOpInput);
+  const bool has_list = std::ranges::any_of(inputs, [](const Field& input) {
+    return !Select(input.bytes, kInputLength).empty() || !Select(input.bytes, kInputTypes).empty();
+  });
+  return has_list ? std::nullopt : std::optional(inputs.size());
 }
 
 int TensorFlowType(DType type) {

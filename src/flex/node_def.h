@@ -43,6 +43,9 @@ struct NodeDef {
   std::vector<Attribute> attributes;
 };
 
+// How many inputs a serialized OpDef takes. Nothing if one of them is a list.
+std::optional<size_t> InputCount(std::string_view op_def);
+
 // TensorFlow's number for a type, or 0.
 int TensorFlowType(DType type);
 

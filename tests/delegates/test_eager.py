@@ -30,6 +30,13 @@ def test_strings_pass_in_out_and_between_nodes():
     assert list(lengths) == [len(word) for word in words]
 
 
+def test_an_input_too_many_is_refused():
+    g = Builder(0)
+    flex.op(g, "StringUpper", [g.input("string", data=["a"])] * 2)
+    with pytest.raises(RuntimeError, match="it takes 1 inputs, not 2"):
+        flex.run(g)
+
+
 def test_a_resource_passes_between_partitions_and_runs():
     g = Builder(0)
     keys, step = g.const("int64", data=[7]), g.input("float32", data=[2])

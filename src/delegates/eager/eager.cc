@@ -42,6 +42,8 @@ class EagerKernel final : public DelegateKernel {
       const Node& node = partition_.subgraph->nodes[index];
       ASSIGN_OR_RETURN(flex::NodeDef def, flex::NodeDef::Of(node));
       RETURN_IF_ERROR(AtNode(index, node, CheckAllowed(def)));
+      RETURN_IF_ERROR(
+          AtNode(index, node, session_.tensorflow->CheckInputCount(def, node.inputs.size())));
       steps.push_back({index, &node, std::move(def)});
       for (const int32_t input : node.inputs) last_reader_[input] = index;
     }

@@ -14,6 +14,14 @@ namespace {
 struct ContextOptions;
 struct Op;
 struct OpLibrary;
+struct Registry;  // A TF_Graph, which knows the operators.
+
+// A TF_Buffer.
+struct Blob {
+  const char* data;
+  size_t size;
+  void (*release)(void*, size_t);
+};
 
 // A TF_TString. All zeros is the empty one.
 struct Text {
@@ -43,6 +51,11 @@ std::string Config(int threads) {
   F(new_context, "TFE_NewContext", Context*(const ContextOptions*, Outcome*))               \
   F(delete_context, "TFE_DeleteContext", void(Context*))                                    \
   F(is_stateful, "TF_OpIsStateful", int(const char*, Outcome*))                             \
+  F(new_registry, "TF_NewGraph", Registry*())                                               \
+  F(delete_registry, "TF_DeleteGraph", void(Registry*))                                     \
+  F(new_blob, "TF_NewBuffer", Blob*())                                                      \
+  F(delete_blob, "TF_DeleteBuffer", void(Blob*))                                            \
+  F(definition, "TF_GraphGetOpDef", void(Registry*, const char*, Blob*, Outcome*))          \
   F(load_library, "TF_LoadLibrary", OpLibrary*(const char*, Outcome*))                      \
   F(delete_library, "TF_DeleteLibraryHandle", void(OpLibrary*))                             \
   F(new_op, "TFE_NewOp", Op*(Context*, const char*, Outcome*))                              \
@@ -118,6 +131,16 @@ TensorFlow::Handle TensorFlow::Own(TensorHandle* handle) const {
 std::optional<bool> TensorFlow::IsStateful(const flex::NodeDef& def) {
   const int is_stateful = api_->is_stateful(std::string(def.op).c_str(), outcome_);
   return Check().ok() ? std::optional(is_stateful != 0) : std::nullopt;
+}
+
+Status TensorFlow::CheckInputCount(const flex::NodeDef& def, size_t count) {
+  const std::shared_ptr<Registry> registry(api_->new_registry(), api_->delete_registry);
+  const std::shared_ptr<Blob> definition(api_->new_blob(), api_->delete_blob);
+  api_->definition(registry.get(), std::string(def.op).c_str(), definition.get(), outcome_);
+  RETURN_IF_ERROR(Check());
+  const size_t wanted = flex::InputCount({definition->data, definition->size}).value_or(count);
+  REQUIRE(count == wanted, "it takes {} inputs, not {}", wanted, count);
+  return {};
 }
 
 Status TensorFlow::LoadOperators(const std::string& library) {

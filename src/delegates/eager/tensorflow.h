@@ -27,6 +27,8 @@ class TensorFlow {
 
   // Nothing for an operator that TensorFlow does not have.
   std::optional<bool> IsStateful(const flex::NodeDef& def);
+  // Execute requires this, since TensorFlow crashes on an input too many.
+  Status CheckInputCount(const flex::NodeDef& def, size_t count);
   // Adds those of a library to the whole process.
   Status LoadOperators(const std::string& library);
   Result<std::vector<Handle>> Execute(const flex::NodeDef& def, std::span<const Handle> inputs,
