@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/out_of_memory.h"
 #include "darter/model.h"
 #include "format/option_fields.h"
 #include "format/schema.h"
@@ -250,9 +251,11 @@ std::vector<std::byte> WriteTflite(const Graph& graph, DataPlacement placement) 
 }
 
 Result<std::vector<std::byte>> WriteTflite(const Graph& graph) {
-  const Writer measured(graph, DataPlacement::kAfter, 0);
-  const bool fits = measured.flatbuffer_size() + measured.data_size() <= kMostDataInside;
-  return WriteTflite(graph, fits ? DataPlacement::kInside : DataPlacement::kAfter);
+  return CatchOutOfMemory([&]() -> Result<std::vector<std::byte>> {
+    const Writer measured(graph, DataPlacement::kAfter, 0);
+    const bool fits = measured.flatbuffer_size() + measured.data_size() <= kMostDataInside;
+    return WriteTflite(graph, fits ? DataPlacement::kInside : DataPlacement::kAfter);
+  });
 }
 
 }  // namespace darter

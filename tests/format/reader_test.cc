@@ -7,6 +7,7 @@
 #include <cstring>
 #include <random>
 
+#include "darter/model.h"
 #include "format/sample_graph.h"
 #include "format/schema.h"
 #include "format/table_writer.h"
@@ -138,6 +139,16 @@ TEST(ReaderLimits, RefusesASmallFileThatDescribesAHugeModel) {
   const Result<Graph> graph =
       ReadTflite(std::as_bytes(std::span(builder.GetBufferPointer(), builder.GetSize())));
   EXPECT_TRUE(graph.status().message().starts_with("the model is damaged: it describes far more"));
+}
+
+TEST(WriterLimits, RefusesTablesThatAFlatBufferCannotHold) {
+  constexpr size_t kBytes = size_t{1} << 31;
+  void* const zeros = mmap(nullptr, kBytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(zeros, MAP_FAILED);
+  Graph graph;
+  graph.description = {static_cast<const char*>(zeros), kBytes};
+  EXPECT_EQ(WriteTflite(graph).status().code(), StatusCode::kOutOfMemory);
+  munmap(zeros, kBytes);
 }
 
 }  // namespace
