@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <new>
 #include <utility>
 
 #include "abi/tensor.h"
@@ -149,7 +150,7 @@ void TfLiteTensorReset(TfLiteType type, const char* name, TfLiteIntArray* dims,
   tensor->is_variable = is_variable;
 }
 
-TfLiteStatus TfLiteTensorCopy(const TfLiteTensor* from, TfLiteTensor* to) {
+TfLiteStatus TfLiteTensorCopy(const TfLiteTensor* from, TfLiteTensor* to) try {
   if (from == nullptr || to == nullptr || from == to) return kTfLiteOk;
   if (from->bytes != to->bytes) return kTfLiteError;
   if (from->bytes != 0) {
@@ -162,6 +163,8 @@ TfLiteStatus TfLiteTensorCopy(const TfLiteTensor* from, TfLiteTensor* to) {
   to->buffer_handle = from->buffer_handle;
   to->data_is_stale = from->data_is_stale;
   return kTfLiteOk;
+} catch (const std::bad_alloc&) {
+  return kTfLiteError;
 }
 
 TfLiteStatus TfLiteTensorResizeMaybeCopy(size_t bytes, TfLiteTensor* tensor, bool preserve_data) {

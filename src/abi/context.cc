@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <climits>
+#include <new>
 #include <numeric>
 #include <utility>
 
 #include "abi/builtin_data.h"
 #include "abi/tensor.h"
+#include "abi/thrown.h"
 #include "base/check.h"
 #include "format/context.h"
 #include "format/graph_storage.h"
@@ -22,16 +24,18 @@ constexpr size_t kMaxReported = 4096;
 void ReportFormatted(TfLiteContext* context, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  Context::Of(context).Report(Printed(format, arguments));
+  Context::Of(context).Report(format, arguments);
   va_end(arguments);
 }
 
 void SetOperands(TfLiteNode& node, std::span<const int32_t> inputs,
                  std::span<const int32_t> outputs, std::span<const int32_t> intermediates) {
-  node.inputs = NewIntArray(inputs);
-  node.outputs = NewIntArray(outputs);
-  node.intermediates = NewIntArray(intermediates);
-  node.temporaries = NewIntArray({});
+  IntArray lists[] = {IntArray(NewIntArray(inputs)), IntArray(NewIntArray(outputs)),
+                      IntArray(NewIntArray(intermediates)), IntArray(NewIntArray({}))};
+  node.inputs = lists[0].release();
+  node.outputs = lists[1].release();
+  node.intermediates = lists[2].release();
+  node.temporaries = lists[3].release();
 }
 
 bool MightHaveSideEffect(const Subgraph& subgraph, const Node& node) {
@@ -64,8 +68,11 @@ Context::Context(const Graph& graph, int32_t subgraph, int threads)
   SetGraphCalls();
 }
 
+Context::Records::~Records() {
+  for (TfLiteTensor& record : *this) TfLiteTensorFree(&record);
+}
+
 Context::~Context() {
-  for (TfLiteTensor& record : records_) TfLiteTensorFree(&record);
   for (const auto& [node, registration] : nodes_) {
     for (TfLiteIntArray* list : {node.inputs, node.outputs, node.intermediates, node.temporaries}) {
       TfLiteIntArrayFree(list);
@@ -76,13 +83,15 @@ Context::~Context() {
 void Context::SetTensorCalls() {
   ReportError = ReportFormatted;
   ResizeTensor = [](TfLiteContext* context, TfLiteTensor* record, TfLiteIntArray* dims) {
-    return Of(context).Report(Of(context).Resize(*record, IntArray(dims)));
+    return Of(context).Report(Caught([&] { return Of(context).Resize(*record, IntArray(dims)); }));
   };
   AddTensors = [](TfLiteContext* context, int count, int* first_index) {
     if (count < 0) return Of(context).Report(Invalid("{} tensors cannot be added", count));
     if (first_index != nullptr) *first_index = static_cast<int>(context->tensors_size);
-    Of(context).AddRecords(count);
-    return kTfLiteOk;
+    return Of(context).Report(Caught([&] {
+      Of(context).AddRecords(count);
+      return Status();
+    }));
   };
   GetTensor = [](const TfLiteContext* context, int index) {
     return static_cast<size_t>(index) < context->tensors_size ? context->tensors + index : nullptr;
@@ -103,7 +112,7 @@ void Context::SetGraphCalls() {
   };
   GetNodeAndRegistration = [](TfLiteContext* context, int index, TfLiteNode** node,
                               TfLiteRegistration** registration) {
-    const Result<NodeRecord*> record = Of(context).node(index);
+    const Result<NodeRecord*> record = Caught([&] { return Of(context).node(index); });
     if (!record.ok()) return Of(context).Report(record.status());
     *node = &(*record)->node;
     *registration = &(*record)->registration;
@@ -122,23 +131,25 @@ void Context::SetGraphCalls() {
                                              TfLiteRegistration registration,
                                              const TfLiteIntArray* nodes,
                                              TfLiteDelegate* delegate) {
-    return Of(context).Report(Of(context).ReplaceNodes(registration, ValuesOf(nodes), delegate));
+    return Of(context).Report(
+        Caught([&] { return Of(context).ReplaceNodes(registration, ValuesOf(nodes), delegate); }));
   };
   PreviewDelegatePartitioning = [](TfLiteContext* context, const TfLiteIntArray* nodes,
                                    TfLiteDelegateParams** partitions, int* count) {
-    const auto preview = Of(context).PreviewPartitions(ValuesOf(nodes));
+    const auto preview = Caught([&] { return Of(context).PreviewPartitions(ValuesOf(nodes)); });
     *partitions = preview.ok() ? preview->data() : nullptr;
     *count = preview.ok() ? static_cast<int>(preview->size()) : 0;
     return Of(context).Report(preview.status());
   };
   AcquireSubgraphContext = [](TfLiteContext* context, int index, TfLiteContext** acquired) {
-    const Result<TfLiteContext*> other = Of(context).AcquireSubgraph(index);
+    const Result<TfLiteContext*> other = Caught([&] { return Of(context).AcquireSubgraph(index); });
     if (other.ok()) *acquired = *other;
     return Of(context).Report(other.status());
   };
   // An acquired context holds nothing that must be given back.
   ReleaseSubgraphContext = [](TfLiteContext* context, int index) {
-    return Of(context).Report(Of(context).AcquireSubgraph(index).status());
+    TfLiteContext* acquired = nullptr;
+    return context->AcquireSubgraphContext(context, index, &acquired);
   };
 }
 
@@ -171,7 +182,6 @@ Status Context::Describe(const Node& source, NodeRecord& record) {
   auto& [node, registration] = record;
   REQUIRE(source.custom_options.size() <= INT_MAX, "its custom options are over 2 GiB");
   ASSIGN_OR_RETURN(node.builtin_data, ExportOptions(source.code, source.options, keeper_));
-  SetOperands(node, source.inputs, source.outputs, source.intermediates);
   node.custom_initial_data = source.custom_options.data();
   node.custom_initial_data_size = static_cast<int>(source.custom_options.size());
   node.might_have_side_effect = MightHaveSideEffect(subgraph_, source);
@@ -180,6 +190,7 @@ Status Context::Describe(const Node& source, NodeRecord& record) {
   if (source.code == OpCode::kCustom) {
     registration.custom_name = Keep(keeper_, std::string(source.custom_name)).c_str();
   }
+  SetOperands(node, source.inputs, source.outputs, source.intermediates);  // Marks it as described.
   return {};
 }
 
@@ -193,8 +204,8 @@ int32_t Context::AddNode(const TfLiteRegistration& registration, std::span<const
 void Context::AddRecords(size_t count) {
   TfLiteTensor blank{};
   blank.buffer_handle = kTfLiteNullBufferHandle;
+  temporaries_.resize(records_.size() + count - subgraph_.tensors.size());
   records_.resize(records_.size() + count, blank);
-  temporaries_.resize(records_.size() - subgraph_.tensors.size());
   tensors = records_.data();
   tensors_size = records_.size();
 }
@@ -207,7 +218,7 @@ void Context::LeaveRoomForTensors() {
 
 Status Context::Resize(TfLiteTensor& record, IntArray dims) {
   // A kernel may hand back the array that the tensor has.
-  if (dims.get() == record.dims) dims.reset(TfLiteIntArrayCopy(dims.release()));
+  if (dims.get() == record.dims) dims.reset(NewIntArray(ValuesOf(dims.release())));
   REQUIRE(record.allocation_type != kTfLiteMmapRo, "a constant cannot be resized");
   ASSIGN_OR_RETURN(const DType type, ImportType(record.type));
   ASSIGN_OR_RETURN(const Shape shape, Shape::From(ValuesOf(dims.get())));
@@ -226,7 +237,8 @@ Status Context::Resize(TfLiteTensor& record, IntArray dims) {
 Status Context::AllocateTemporaries(const TfLiteNode& node) {
   for (const int32_t index : ValuesOf(node.temporaries)) {
     const size_t added = index - subgraph_.tensors.size();
-    REQUIRE(added < temporaries_.size(), "temporary {} is not a tensor from AddTensors", index);
+    REQUIRE(added < records_.size() - subgraph_.tensors.size(),
+            "temporary {} is not a tensor from AddTensors", index);
     TfLiteTensor& record = records_[index];
     if (record.allocation_type != kTfLiteArenaRw &&
         record.allocation_type != kTfLiteArenaRwPersistent) {
@@ -247,10 +259,21 @@ TfLiteStatus Context::Report(const Status& status) {
   return kTfLiteError;
 }
 
+void Context::Report(const char* format, va_list arguments) {
+  Report(Caught([&] {
+    Report(Printed(format, arguments));
+    return Status();
+  }));
+}
+
 void Context::Report(std::string_view message) {
   if (reported_.size() > kMaxReported) return;
   while (message.ends_with('\n')) message.remove_suffix(1);
-  reported_.append(reported_.empty() ? ": " : "; ").append(message);
+  try {
+    reported_.append(reported_.empty() ? ": " : "; ").append(message);
+  } catch (const std::bad_alloc&) {
+    reported_.clear();
+  }
 }
 
 Status Context::Outcome(TfLiteStatus status, std::string_view what) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdarg>
 #include <cstdint>
 #include <deque>
 #include <span>
@@ -57,6 +58,7 @@ class Context : public TfLiteContext {
   // Keeps the message of a failure for Outcome, as ReportError does.
   TfLiteStatus Report(const Status& status);
   void Report(std::string_view message);
+  void Report(const char* format, va_list arguments);
   // Turns what a foreign function returned, and what it reported, into a status. `what` names it.
   Status Outcome(TfLiteStatus status, std::string_view what);
 
@@ -71,6 +73,10 @@ class Context : public TfLiteContext {
   virtual Result<TfLiteContext*> AcquireSubgraph(int32_t index);
 
  private:
+  struct Records : std::vector<TfLiteTensor> {
+    ~Records();
+  };
+
   void SetTensorCalls();
   void SetGraphCalls();
   Status Describe(const Node& source, NodeRecord& record);
@@ -81,7 +87,7 @@ class Context : public TfLiteContext {
   const Subgraph& subgraph_;
   const std::string name_{subgraph_.name};
   Graph keeper_;  // Of names and options.
-  std::vector<TfLiteTensor> records_;
+  Records records_;
   std::vector<Buffer> temporaries_;  // One for each record after the model's.
   std::deque<NodeRecord> nodes_;     // Each is described when it is first asked for.
   IntArray plan_;

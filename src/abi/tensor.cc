@@ -15,7 +15,7 @@ namespace {
 // For the C helpers to free.
 template <typename T>
 T* Boxed(const T& value) {
-  return new (std::malloc(sizeof(T))) T(value);
+  return new (Allocated(std::malloc(sizeof(T)))) T(value);
 }
 
 TfLiteQuantization ExportQuantization(const TensorInfo& info) {
@@ -28,8 +28,9 @@ TfLiteQuantization ExportQuantization(const TensorInfo& info) {
   }
   if (quantization.empty()) return {};
   const int count = static_cast<int>(quantization.scales.size());
-  auto* affine = Boxed<TfLiteAffineQuantization>(
-      {TfLiteFloatArrayCreate(count), TfLiteIntArrayCreate(count), quantization.axis});
+  auto* affine =
+      Boxed<TfLiteAffineQuantization>({Allocated(TfLiteFloatArrayCreate(count)),
+                                       Allocated(TfLiteIntArrayCreate(count)), quantization.axis});
   for (int i = 0; i < count; ++i) {
     affine->scale->data[i] = quantization.scale(i);
     affine->zero_point->data[i] = quantization.zero_point(i);
@@ -66,8 +67,8 @@ Status ImportQuantization(const TfLiteTensor& record, Graph& keeper, TensorInfo&
 
 TfLiteSparsity* ExportSparsity(const Sparsity& sparsity) {
   const int count = static_cast<int>(sparsity.axes.size());
-  auto* axes =
-      static_cast<TfLiteDimensionMetadata*>(std::calloc(count, sizeof(TfLiteDimensionMetadata)));
+  auto* axes = static_cast<TfLiteDimensionMetadata*>(
+      Allocated(std::calloc(count, sizeof(TfLiteDimensionMetadata))));
   for (int i = 0; i < count; ++i) {
     const Sparsity::Axis& axis = sparsity.axes[i];
     axes[i].dense_size = axis.dense_size;

@@ -53,7 +53,7 @@ Result<DType> ImportType(TfLiteType type) {
 }
 
 TfLiteIntArray* NewIntArray(std::span<const int32_t> values) {
-  TfLiteIntArray* array = TfLiteIntArrayCreate(static_cast<int>(values.size()));
+  TfLiteIntArray* array = Allocated(TfLiteIntArrayCreate(static_cast<int>(values.size())));
   std::ranges::copy(values, +array->data);
   return array;
 }

@@ -6,6 +6,7 @@
 #include <cstdarg>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <span>
 #include <string>
 
@@ -18,6 +19,13 @@ namespace darter::abi {
 
 TfLiteType ExportType(DType type);
 Result<DType> ImportType(TfLiteType type);
+
+// Makes a failure of malloc one of new.
+template <typename T>
+T* Allocated(T* memory) {
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
 
 // The caller frees it, or gives it to something that will.
 TfLiteIntArray* NewIntArray(std::span<const int32_t> values);

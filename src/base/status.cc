@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/check.h"
+#include "base/out_of_memory.h"
 
 namespace darter {
 namespace {
@@ -17,21 +18,7 @@ std::string FormatList(const MessageArgument& list) {
   return fmt::format("{}", std::span(static_cast<const T*>(list.items), list.integer));
 }
 
-}  // namespace
-
-Status::Status(StatusCode code, std::string_view message)
-    : code_(code), message_(new (std::nothrow) char[message.size() + 1]) {
-  if (message_ != nullptr) message_[message.copy(message_, message.size())] = '\0';
-}
-
-Status::Status(const Status& other) {
-  if (!other.ok()) *this = Status(other.code_, other.message());
-}
-
-void Status::Release() { delete[] message_; }
-
-Status FormatFailure(StatusCode code, const char* format,
-                     std::initializer_list<MessageArgument> arguments) {
+std::string Format(const char* format, std::initializer_list<MessageArgument> arguments) {
   fmt::dynamic_format_arg_store<fmt::format_context> store;
   for (const MessageArgument& argument : arguments) {
     using enum MessageArgument::Kind;
@@ -57,7 +44,25 @@ Status FormatFailure(StatusCode code, const char* format,
         break;
     }
   }
-  return {code, fmt::vformat(format, store)};
+  return fmt::vformat(format, store);
+}
+
+}  // namespace
+
+Status::Status(StatusCode code, std::string_view message)
+    : code_(code), message_(new (std::nothrow) char[message.size() + 1]) {
+  if (message_ != nullptr) message_[message.copy(message_, message.size())] = '\0';
+}
+
+Status::Status(const Status& other) {
+  if (!other.ok()) *this = Status(other.code_, other.message());
+}
+
+void Status::Release() { delete[] message_; }
+
+Status FormatFailure(StatusCode code, const char* format,
+                     std::initializer_list<MessageArgument> arguments) {
+  return CatchOutOfMemory([&] { return Status(code, Format(format, arguments)); });
 }
 
 }  // namespace darter

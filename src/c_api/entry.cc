@@ -39,10 +39,6 @@ Entry::Entry(const Subgraph& subgraph, Runner& runner) : subgraph_(subgraph), ru
   }
 }
 
-Entry::~Entry() {
-  for (auto& [index, record] : records_) TfLiteTensorFree(&record.tensor);
-}
-
 Entry::Record& Entry::record(int32_t index) {
   const auto [found, is_new] = records_.try_emplace(index);
   Record& record = found->second;
@@ -58,10 +54,16 @@ Entry::Record& Entry::record(int32_t index) {
 Result<TfLiteTensor*> Entry::tensor(int32_t index) {
   REQUIRE(index >= 0 && index < std::ssize(subgraph_.tensors),
           "tensor {} is not one of the subgraph's {}", index, subgraph_.tensors.size());
-  const bool is_new = !records_.contains(index);
-  Record& found = record(index);
-  if (is_new && found.shown != nullptr) kept_.push_back(&found);
-  return &found.tensor;
+  if (const auto known = records_.find(index); known != records_.end())
+    return &known->second.tensor;
+  try {
+    Record& added = record(index);
+    if (added.shown != nullptr) kept_.push_back(&added);
+    return &added.tensor;
+  } catch (...) {
+    records_.erase(index);
+    throw;
+  }
 }
 
 bool Entry::IsPort(const TfLiteTensor* tensor) const {
@@ -87,7 +89,7 @@ void Entry::Show(Record& record) {
   Show(record, value.ok() ? (*value)->data : nullptr);
 }
 
-void Entry::ShowAll() {
+void Entry::ShowAll(bool allocated) {
   kept_.clear();
   for (auto& [index, record] : records_) {
     if (abi::OwnsData(record.tensor)) continue;
@@ -97,6 +99,7 @@ void Entry::ShowAll() {
   std::erase_if(kept_, [&](Record* record) {
     return std::ranges::binary_search(ports_, record->index, {}, &Record::index);
   });
+  allocated_ = allocated;
 }
 
 Status Entry::Resize(int32_t index, const int* dims, int32_t rank, bool strict) {
@@ -109,6 +112,7 @@ Status Entry::Resize(int32_t index, const int* dims, int32_t rank, bool strict) 
   Record& resized = record(index);
   const bool changes = *shape != runner_->tensor(index).shape;
   RETURN_IF_ERROR(runner_->Resize(index, *shape));
+  allocated_ &= !changes;
   if (abi::OwnsData(resized.tensor)) {
     if (!std::ranges::equal(abi::ValuesOf(resized.tensor.dims), *shape)) {
       abi::MakeDynamic(resized.tensor);
@@ -117,7 +121,6 @@ Status Entry::Resize(int32_t index, const int* dims, int32_t rank, bool strict) 
   } else if (changes) {
     Show(resized);
   }
-  allocated_ &= !changes;
   return {};
 }
 
@@ -152,8 +155,7 @@ Status Entry::Allocate() {
     }
   }
   Status status = runner_->Allocate();
-  allocated_ = status.ok();
-  ShowAll();
+  ShowAll(status.ok());
   return status;
 }
 
@@ -215,13 +217,12 @@ Status Entry::CopyTo(Runner& other, bool allocate) const {
   return {};
 }
 
-void Entry::SwitchTo(Runner& other, bool allocated) {
+void Entry::SwitchTo(Runner& other) {
   runner_ = &other;
-  allocated_ = allocated;
+  allocated_ = false;
   for (Record* port : ports_) {
     if (port->tensor.allocation_type != kTfLiteCustom) port->bound = {};
   }
-  ShowAll();
 }
 
 }  // namespace darter::c_api

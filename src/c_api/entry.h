@@ -16,7 +16,6 @@ class Entry {
  public:
   Entry(const Subgraph& subgraph, Runner& runner);
   Entry(const Entry&) = delete;
-  ~Entry();
 
   const Subgraph& subgraph() const { return subgraph_; }
   Runner& runner() const { return *runner_; }
@@ -38,11 +37,17 @@ class Entry {
 
   // Gives `other`, a runner of the same subgraph, this one's shapes, bindings and inputs.
   Status CopyTo(Runner& other, bool allocate) const;
-  void SwitchTo(Runner& other, bool allocated);
+  // Cannot fail. ShowAll must follow.
+  void SwitchTo(Runner& other);
+  void ShowAll(bool allocated);
   bool allocated() const { return allocated_; }
 
  private:
   struct Record {
+    Record() = default;
+    Record(const Record&) = delete;
+    ~Record() { TfLiteTensorFree(&tensor); }
+
     int32_t index = 0;
     std::string name;
     TfLiteTensor tensor{};
@@ -57,7 +62,6 @@ class Entry {
   Status TakeStrings();
   void Show(Record& record, void* data);
   void Show(Record& record);
-  void ShowAll();
 
   const Subgraph& subgraph_;
   Runner* runner_;

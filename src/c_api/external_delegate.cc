@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "abi/thrown.h"
 #include "base/check.h"
 #include "c_api/reporter.h"
 #include "delegates/classic.h"
@@ -45,10 +46,11 @@ TfLiteStatus TfLiteExternalDelegateOptionsInsert(TfLiteExternalDelegateOptions* 
 }
 
 TfLiteDelegate* TfLiteExternalDelegateCreate(const TfLiteExternalDelegateOptions* options) {
-  return darter::c_api::Reporter()(Open(options));
+  return darter::c_api::Reporter()(darter::abi::Caught([&] { return Open(options); }));
 }
 
 void TfLiteExternalDelegateDelete(TfLiteDelegate* delegate) {
+  if (delegate == nullptr) return;
   std::unique_lock lock(Plugins().mutex);
   const auto owner = Plugins().owners.extract(delegate);
   lock.unlock();

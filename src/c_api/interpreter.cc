@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "abi/thrown.h"
 #include "base/check.h"
 #include "c_api/model.h"
 #include "c_api/session.h"
@@ -10,9 +11,10 @@
 namespace {
 
 using darter::Invalid;
+using darter::abi::Thrown;
 
 TfLiteInterpreter* Create(const TfLiteModel* model, const TfLiteInterpreterOptions* given,
-                          bool only_selected) {
+                          bool only_selected) try {
   TfLiteInterpreterOptions options = given != nullptr ? *given : TfLiteInterpreterOptions();
   if (model == nullptr) {
     options.reporter(Invalid("an interpreter needs a model, not null"));
@@ -21,6 +23,9 @@ TfLiteInterpreter* Create(const TfLiteModel* model, const TfLiteInterpreterOptio
   auto interpreter = std::make_unique<TfLiteInterpreter>(model->model, std::move(options));
   if (interpreter->report(interpreter->Start(only_selected)) != kTfLiteOk) return nullptr;
   return interpreter.release();
+} catch (...) {
+  (given != nullptr ? given->reporter : darter::c_api::Reporter())(Thrown());
+  return nullptr;
 }
 
 const darter::Subgraph& Main(const TfLiteInterpreter* interpreter) {
@@ -91,9 +96,11 @@ TfLiteTensor* TfLiteInterpreterGetVariableTensor(const TfLiteInterpreter* interp
   if (!Has(interpreter, interpreter->variables, position, "variable")) return nullptr;
   return TfLiteInterpreterGetTensor(interpreter, interpreter->variables[position]);
 }
-TfLiteStatus TfLiteInterpreterResetVariableTensors(TfLiteInterpreter* interpreter) {
+TfLiteStatus TfLiteInterpreterResetVariableTensors(TfLiteInterpreter* interpreter) try {
   interpreter->ResetVariableTensors();
   return kTfLiteOk;
+} catch (...) {
+  return interpreter->report(Thrown());
 }
 
 int32_t DarterInterpreterGetSubgraphCount(const TfLiteInterpreter* interpreter) {
@@ -102,8 +109,11 @@ int32_t DarterInterpreterGetSubgraphCount(const TfLiteInterpreter* interpreter) 
 int32_t DarterInterpreterGetTensorCount(const TfLiteInterpreter* interpreter) {
   return std::ssize(Main(interpreter).tensors);
 }
-TfLiteTensor* TfLiteInterpreterGetTensor(const TfLiteInterpreter* interpreter, int index) {
+TfLiteTensor* TfLiteInterpreterGetTensor(const TfLiteInterpreter* interpreter, int index) try {
   return interpreter->report(interpreter->main().tensor(index));
+} catch (...) {
+  interpreter->report(Thrown());
+  return nullptr;
 }
 
 TfLiteStatus TfLiteInterpreterResizeInputTensor(TfLiteInterpreter* interpreter, int32_t position,
@@ -113,15 +123,19 @@ TfLiteStatus TfLiteInterpreterResizeInputTensor(TfLiteInterpreter* interpreter, 
                    : DarterInterpreterResizeTensor(interpreter, index, dims, rank, false);
 }
 TfLiteStatus DarterInterpreterResizeTensor(TfLiteInterpreter* interpreter, int index,
-                                           const int* dims, int32_t rank, bool strict) {
+                                           const int* dims, int32_t rank, bool strict) try {
   return interpreter->report(interpreter->main().Resize(index, dims, rank, strict));
+} catch (...) {
+  return interpreter->report(Thrown());
 }
 
 TfLiteStatus TfLiteInterpreterSetCustomAllocationForTensor(TfLiteInterpreter* interpreter,
                                                            int index,
                                                            const TfLiteCustomAllocation* allocation,
-                                                           int64_t flags) {
+                                                           int64_t flags) try {
   return interpreter->report(interpreter->main().SetCustomAllocation(index, allocation, flags));
+} catch (...) {
+  return interpreter->report(Thrown());
 }
 
 TfLiteStatus TfLiteInterpreterAllocateTensors(TfLiteInterpreter* interpreter) {
@@ -144,40 +158,54 @@ void DarterInterpreterSetCancellationFunction(TfLiteInterpreter* interpreter, vo
   interpreter->SetCancellationFunction(data, is_cancelled);
 }
 
-TfLiteStatus DarterInterpreterSetNumThreads(TfLiteInterpreter* interpreter, int32_t threads) {
+TfLiteStatus DarterInterpreterSetNumThreads(TfLiteInterpreter* interpreter, int32_t threads) try {
   return interpreter->report(interpreter->SetThreads(threads));
+} catch (...) {
+  return interpreter->report(Thrown());
 }
 int32_t DarterInterpreterGetNumThreads(const TfLiteInterpreter* interpreter) {
   return interpreter->threads();
 }
 
 TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter* interpreter,
-                                                      TfLiteDelegate* delegate) {
+                                                      TfLiteDelegate* delegate) try {
   return const_cast<TfLiteInterpreter*>(interpreter)->AddDelegate(delegate);
+} catch (...) {
+  return interpreter->report(Thrown());
 }
 
-int32_t DarterInterpreterGetNodeCount(const TfLiteInterpreter* interpreter) {
+int32_t DarterInterpreterGetNodeCount(const TfLiteInterpreter* interpreter) try {
   return interpreter->nodes().num_nodes();
+} catch (...) {
+  interpreter->report(Thrown());
+  return -1;
 }
 TfLiteStatus DarterInterpreterGetNode(const TfLiteInterpreter* interpreter, int index,
-                                      TfLiteNode** node, TfLiteRegistration** registration) {
+                                      TfLiteNode** node, TfLiteRegistration** registration) try {
   auto* const record = interpreter->report(interpreter->nodes().node(index));
   if (record == nullptr) return kTfLiteError;
   *node = &record->node;
   *registration = &record->registration;
   return kTfLiteOk;
+} catch (...) {
+  return interpreter->report(Thrown());
 }
-const TfLiteIntArray* DarterInterpreterGetExecutionPlan(const TfLiteInterpreter* interpreter) {
+const TfLiteIntArray* DarterInterpreterGetExecutionPlan(const TfLiteInterpreter* interpreter) try {
   TfLiteContext& context = interpreter->nodes();
   TfLiteIntArray* plan = nullptr;
   context.GetExecutionPlan(&context, &plan);
   return plan;
+} catch (...) {
+  interpreter->report(Thrown());
+  return nullptr;
 }
 
 TfLiteStatus TfLiteInterpreterSetBufferHandle(TfLiteInterpreter* interpreter, TfLiteTensor* tensor,
                                               TfLiteBufferHandle handle,
-                                              TfLiteOpaqueDelegate* delegate) {
+                                              TfLiteOpaqueDelegate* delegate) try {
   return interpreter->report(interpreter->SetBufferHandle(tensor, handle, delegate));
+} catch (...) {
+  return interpreter->report(Thrown());
 }
 TfLiteStatus TfLiteInterpreterGetBufferHandle(TfLiteInterpreter* interpreter, int index,
                                               TfLiteBufferHandle* handle,
@@ -191,6 +219,8 @@ TfLiteStatus TfLiteInterpreterGetBufferHandle(TfLiteInterpreter* interpreter, in
 // A permission that goes unused: every run leaves its outputs readable.
 void TfLiteSetAllowBufferHandleOutput(const TfLiteInterpreter* /*interpreter*/, bool /*allow*/) {}
 TfLiteStatus TfLiteInterpreterEnsureTensorDataIsReadable(TfLiteInterpreter* interpreter,
-                                                         int index) {
+                                                         int index) try {
   return interpreter->report(interpreter->main().CheckReadable(index));
+} catch (...) {
+  return interpreter->report(Thrown());
 }

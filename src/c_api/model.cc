@@ -1,5 +1,6 @@
 #include "c_api/model.h"
 
+#include "abi/thrown.h"
 #include "base/check.h"
 #include "c_api/reporter.h"
 #include "darter/c_api.h"
@@ -10,8 +11,11 @@ namespace {
 using darter::Invalid;
 using darter::Model;
 
-TfLiteModel* Adopt(const darter::Result<Model>& model, darter::c_api::Reporter report) {
+TfLiteModel* Adopt(const darter::Result<Model>& model, darter::c_api::Reporter report) try {
   return report(model.status()) == kTfLiteOk ? new TfLiteModel{*model} : nullptr;
+} catch (...) {
+  report(darter::abi::Thrown());
+  return nullptr;
 }
 
 }  // namespace
@@ -32,8 +36,8 @@ TfLiteModel* TfLiteModelCreate(const void* data, size_t size) {
 TfLiteModel* TfLiteModelCreateWithErrorReporter(const void* data, size_t size,
                                                 DarterReporter reporter, void* user_data) {
   if (data == nullptr) return Adopt(Invalid("the model's data is null"), {reporter, user_data});
-  return Adopt(Model::FromBytes({static_cast<const std::byte*>(data), size}),
-               {reporter, user_data});
+  const std::span bytes(static_cast<const std::byte*>(data), size);
+  return Adopt(darter::abi::Caught([&] { return Model::FromBytes(bytes); }), {reporter, user_data});
 }
 
 TfLiteModel* TfLiteModelCreateFromFile(const char* path) {
@@ -43,7 +47,7 @@ TfLiteModel* TfLiteModelCreateFromFile(const char* path) {
 TfLiteModel* TfLiteModelCreateFromFileWithErrorReporter(const char* path, DarterReporter reporter,
                                                         void* user_data) {
   if (path == nullptr) return Adopt(Invalid("the model's path is null"), {reporter, user_data});
-  return Adopt(Model::FromFile(path), {reporter, user_data});
+  return Adopt(darter::abi::Caught([&] { return Model::FromFile(path); }), {reporter, user_data});
 }
 
 void TfLiteModelDelete(TfLiteModel* model) { delete model; }

@@ -2,6 +2,7 @@
 
 #include "abi/opaque.h"
 
+#include <new>
 #include <utility>
 
 #include "base/check.h"
@@ -34,7 +35,7 @@ TfLiteStatus Give(std::span<const int32_t> list, const int** indices, int* count
 }  // namespace
 
 TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderCreate() {
-  return new TfLiteOpaqueTensorBuilder{};
+  return new (std::nothrow) TfLiteOpaqueTensorBuilder{};
 }
 void TfLiteOpaqueTensorBuilderDelete(TfLiteOpaqueTensorBuilder* builder) { delete builder; }
 TfLiteOpaqueTensorBuilder* TfLiteOpaqueTensorBuilderSetType(TfLiteOpaqueTensorBuilder* builder,
@@ -104,11 +105,14 @@ TfLiteStatus TfLiteOpaqueNodeTemporaries(const TfLiteOpaqueNode* node, const int
                                          int* count) {
   return Give(ValuesOf(Plain(node)->temporaries), indices, count);
 }
-TfLiteStatus TfLiteOpaqueNodeSetTemporaries(TfLiteOpaqueNode* node, const int* indices, int count) {
+TfLiteStatus TfLiteOpaqueNodeSetTemporaries(TfLiteOpaqueNode* node, const int* indices,
+                                            int count) try {
   if (count < 0) return kTfLiteError;
   TfLiteIntArrayFree(std::exchange(Plain(node)->temporaries,
                                    darter::abi::NewIntArray({indices, indices + count})));
   return kTfLiteOk;
+} catch (const std::bad_alloc&) {
+  return kTfLiteError;
 }
 void* TfLiteOpaqueNodeGetUserData(const TfLiteOpaqueNode* node) { return Plain(node)->user_data; }
 void* TfLiteOpaqueNodeGetBuiltinData(const TfLiteOpaqueNode* node) {
@@ -183,5 +187,5 @@ void TfLiteOpaqueContextReportError(TfLiteOpaqueContext* context, const char* fo
 
 void TfLiteOpaqueContextReportErrorVa(TfLiteOpaqueContext* context, const char* format,
                                       va_list arguments) {
-  Plain(context)->Report(darter::abi::Printed(format, arguments));
+  Plain(context)->Report(format, arguments);
 }

@@ -1,18 +1,22 @@
 #include "abi/operator.h"
 
+#include <new>
+
 namespace {
 
 template <typename Member, typename Function>
-TfLiteStatus SetWithData(Member& member, Function* function, void* user_data) {
+TfLiteStatus SetWithData(Member& member, Function* function, void* user_data) try {
   member = function == nullptr ? Member() : std::bind_front(function, user_data);
   return kTfLiteOk;
+} catch (const std::bad_alloc&) {
+  return kTfLiteError;
 }
 
 }  // namespace
 
 TfLiteOperator* TfLiteOperatorCreate(TfLiteBuiltinOperator code, const char* custom_name,
                                      int version, void* user_data) {
-  return new TfLiteOperator{code, custom_name, version, user_data};
+  return new (std::nothrow) TfLiteOperator{code, custom_name, version, user_data};
 }
 void TfLiteOperatorDelete(TfLiteOperator* op) { delete op; }
 

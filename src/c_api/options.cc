@@ -1,6 +1,7 @@
 #include "c_api/options.h"
 
 #include <cstring>
+#include <new>
 
 #include "abi/operator.h"
 #include "darter/c_api.h"
@@ -43,6 +44,13 @@ auto Resolver(const Kernel* (*find_builtin)(void*, Code, int),
   };
 }
 
+template <typename... Arguments>
+void SetResolver(TfLiteInterpreterOptions& options, Arguments... arguments) try {
+  options.resolver = Resolver(arguments...);
+} catch (const std::bad_alloc&) {
+  options.incomplete = true;
+}
+
 }  // namespace
 
 Found TfLiteInterpreterOptions::Find(const Node& node) const {
@@ -57,9 +65,13 @@ Found TfLiteInterpreterOptions::Find(const Node& node) const {
   return {};
 }
 
-TfLiteInterpreterOptions* TfLiteInterpreterOptionsCreate() { return new TfLiteInterpreterOptions; }
-TfLiteInterpreterOptions* TfLiteInterpreterOptionsCopy(const TfLiteInterpreterOptions* from) {
+TfLiteInterpreterOptions* TfLiteInterpreterOptionsCreate() {
+  return new (std::nothrow) TfLiteInterpreterOptions;
+}
+TfLiteInterpreterOptions* TfLiteInterpreterOptionsCopy(const TfLiteInterpreterOptions* from) try {
   return new TfLiteInterpreterOptions(*from);
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 void TfLiteInterpreterOptionsDelete(TfLiteInterpreterOptions* options) { delete options; }
 
@@ -67,8 +79,10 @@ void TfLiteInterpreterOptionsSetNumThreads(TfLiteInterpreterOptions* options, in
   options->threads = threads;
 }
 void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options,
-                                         TfLiteOpaqueDelegate* delegate) {
+                                         TfLiteOpaqueDelegate* delegate) try {
   options->delegates.push_back(delegate);
+} catch (const std::bad_alloc&) {
+  options->incomplete = true;
 }
 void TfLiteInterpreterOptionsSetErrorReporter(TfLiteInterpreterOptions* options,
                                               DarterReporter reporter, void* user_data) {
@@ -94,8 +108,10 @@ void TfLiteInterpreterOptionsSetTelemetryProfiler(TfLiteInterpreterOptions* opti
 void DarterInterpreterOptionsUseReferenceKernels(TfLiteInterpreterOptions* options) {
   options->interpreter.backend = darter::Backend::kReference;
 }
-void DarterInterpreterOptionsKeepTensor(TfLiteInterpreterOptions* options, int index) {
+void DarterInterpreterOptionsKeepTensor(TfLiteInterpreterOptions* options, int index) try {
   options->interpreter.keep_tensors.push_back(index);
+} catch (const std::bad_alloc&) {
+  options->incomplete = true;
 }
 void DarterInterpreterOptionsKeepAllTensors(TfLiteInterpreterOptions* options) {
   options->interpreter.keep_all_tensors = true;
@@ -104,60 +120,68 @@ void DarterInterpreterOptionsAllowTensorFlowIo(TfLiteInterpreterOptions* options
   options->interpreter.delegation.eager.allow_io = true;
 }
 
-void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions* options, TfLiteOperator* op) {
+void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions* options,
+                                         TfLiteOperator* op) try {
   // As in LiteRT, one with a name is custom, whatever its code.
   const bool named = op->custom_name != nullptr;
   options->operators.push_back({named ? OpCode::kCustom : static_cast<OpCode>(op->code),
                                 named ? op->custom_name : "", op->version, op->version,
                                 *Widened(op)});
+} catch (const std::bad_alloc&) {
+  options->incomplete = true;
 }
 void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions* options,
                                           TfLiteBuiltinOperator code,
                                           const TfLiteRegistration* registration,
-                                          int32_t min_version, int32_t max_version) {
+                                          int32_t min_version, int32_t max_version) try {
   options->operators.push_back(
       {static_cast<OpCode>(code), "", min_version, max_version, *registration});
+} catch (const std::bad_alloc&) {
+  options->incomplete = true;
 }
 void TfLiteInterpreterOptionsAddCustomOp(TfLiteInterpreterOptions* options, const char* name,
                                          const TfLiteRegistration* registration,
-                                         int32_t min_version, int32_t max_version) {
+                                         int32_t min_version, int32_t max_version) try {
   options->operators.push_back({OpCode::kCustom, name, min_version, max_version, *registration});
+} catch (const std::bad_alloc&) {
+  options->incomplete = true;
 }
 
 void TfLiteInterpreterOptionsSetOpResolver(
     TfLiteInterpreterOptions* options,
     const TfLiteRegistration* (*find_builtin)(void*, TfLiteBuiltinOperator, int),
     const TfLiteRegistration* (*find_custom)(void*, const char*, int), void* user_data) {
-  options->resolver = Resolver(find_builtin, find_custom, user_data);
+  SetResolver(*options, find_builtin, find_custom, user_data);
 }
 void TfLiteInterpreterOptionsSetOpResolverV1(
     TfLiteInterpreterOptions* options,
     const TfLiteRegistration_V1* (*find_builtin)(void*, TfLiteBuiltinOperator, int),
     const TfLiteRegistration_V1* (*find_custom)(void*, const char*, int), void* user_data) {
-  options->resolver = Resolver(find_builtin, find_custom, user_data);
+  SetResolver(*options, find_builtin, find_custom, user_data);
 }
 void TfLiteInterpreterOptionsSetOpResolverV2(
     TfLiteInterpreterOptions* options,
     const TfLiteRegistration_V2* (*find_builtin)(void*, TfLiteBuiltinOperator, int),
     const TfLiteRegistration_V2* (*find_custom)(void*, const char*, int), void* user_data) {
-  options->resolver = Resolver(find_builtin, find_custom, user_data);
+  SetResolver(*options, find_builtin, find_custom, user_data);
 }
 void TfLiteInterpreterOptionsSetOpResolverV3(
     TfLiteInterpreterOptions* options,
     const TfLiteRegistration_V3* (*find_builtin)(void*, TfLiteBuiltinOperator, int),
     const TfLiteRegistration_V3* (*find_custom)(void*, const char*, int), void* user_data) {
-  options->resolver = Resolver(find_builtin, find_custom, user_data);
+  SetResolver(*options, find_builtin, find_custom, user_data);
 }
 void TfLiteInterpreterOptionsSetOpResolverExternal(
     TfLiteInterpreterOptions* options, const TfLiteOperator* (*find_builtin)(void*, int, int),
     const TfLiteOperator* (*find_custom)(void*, const char*, int), void* user_data) {
-  options->resolver = Resolver(find_builtin, find_custom, user_data);
+  SetResolver(*options, find_builtin, find_custom, user_data);
 }
 void TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
     TfLiteInterpreterOptions* options, const TfLiteOperator* (*find_builtin)(void*, int, int),
     const TfLiteOperator* (*find_custom)(void*, const char*, int),
     const TfLiteRegistration* (*find_classic_builtin)(void*, TfLiteBuiltinOperator, int),
-    const TfLiteRegistration* (*find_classic_custom)(void*, const char*, int), void* user_data) {
+    const TfLiteRegistration* (*find_classic_custom)(void*, const char*, int),
+    void* user_data) try {
   const auto first = Resolver(find_builtin, find_custom, user_data);
   const auto second = Resolver(find_classic_builtin, find_classic_custom, user_data);
   if (!first || !second) {
@@ -168,4 +192,6 @@ void TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
     const Found found = first(node);
     return found ? found : second(node);
   };
+} catch (const std::bad_alloc&) {
+  options->incomplete = true;
 }

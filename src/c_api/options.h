@@ -33,4 +33,5 @@ struct TfLiteInterpreterOptions {
   bool fallback = false;
   bool nnapi = false;
   bool telemetry = false;
+  bool incomplete = false;  // Memory ran out in a call that cannot say so.
 };

@@ -1,6 +1,7 @@
 #include "c_api/reporter.h"
 
 #include <cstdio>
+#include <new>
 #include <string>
 
 namespace darter::c_api {
@@ -18,11 +19,17 @@ void Call(const Reporter* reporter, const char* format, ...) {
 TfLiteStatus Reporter::Tell(const Status& failure) const {
   // Some bindings cannot pass a va_list on, so the format is the message.
   std::string text;
-  for (const char c : failure.message()) text.append(c == '%' && function != nullptr ? 2 : 1, c);
+  try {
+    for (const char c : failure.message()) text.append(c == '%' && function != nullptr ? 2 : 1, c);
+  } catch (const std::bad_alloc&) {
+    text.clear();
+  }
+  // A status, too, is empty if there was no memory for its message.
+  const char* const message = text.empty() ? "memory ran out" : text.c_str();
   if (function != nullptr) {
-    Call(this, text.c_str());
+    Call(this, message);
   } else {
-    std::fprintf(stderr, "darter: %s\n", text.c_str());
+    std::fprintf(stderr, "darter: %s\n", message);
   }
   return failure.code() == StatusCode::kCancelled ? kTfLiteCancelled : kTfLiteError;
 }

@@ -1,8 +1,10 @@
 #include "c_api/session.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
+#include "abi/thrown.h"
 #include "base/check.h"
 #include "c_api/plan_nodes.h"
 #include "c_api/xnnpack.h"
@@ -11,6 +13,7 @@
 using darter::Result;
 using darter::Status;
 using darter::StatusCode;
+using darter::abi::Thrown;
 using darter::c_api::Entry;
 
 TfLiteInterpreter::TfLiteInterpreter(darter::Model model, TfLiteInterpreterOptions given)
@@ -30,6 +33,7 @@ TfLiteInterpreter::~TfLiteInterpreter() {
 }
 
 Status TfLiteInterpreter::Start(bool only_selected) {
+  if (options.incomplete) return {StatusCode::kOutOfMemory, "memory ran out for the options"};
   if (options.nnapi) return darter::Unsupported("NNAPI is not supported");
   if (options.telemetry) return darter::Unsupported("telemetry profilers are not supported");
   RETURN_IF_ERROR(SetThreads(options.threads));
@@ -49,11 +53,13 @@ Result<Entry*> TfLiteInterpreter::entry(int32_t subgraph) const {
   return &entries_.try_emplace(subgraph, graph().subgraphs[subgraph], *runner).first->second;
 }
 
-TfLiteStatus TfLiteInterpreter::Allocate(Entry& entry) const {
+TfLiteStatus TfLiteInterpreter::Allocate(Entry& entry) const try {
   plan_may_differ_ = true;
   const Status status = entry.Allocate();
   const TfLiteStatus outcome = report(status);
   return status.code() == StatusCode::kUnsupported ? kTfLiteUnresolvedOps : outcome;
+} catch (...) {
+  return report(Thrown());
 }
 
 // In LiteRT, only Cancel gives kTfLiteCancelled.
@@ -63,7 +69,7 @@ inline TfLiteStatus TfLiteInterpreter::Outcome(const Status& run) {
   return std::exchange(function_cancelled_, false) ? kTfLiteError : status;
 }
 
-TfLiteStatus TfLiteInterpreter::Invoke(Entry& entry, bool fallback) {
+TfLiteStatus TfLiteInterpreter::Invoke(Entry& entry, bool fallback) try {
   if (hosted_.empty()) [[likely]]
     return Outcome(entry.Invoke());
   interpreter_->SetFallback(fallback);
@@ -75,6 +81,8 @@ TfLiteStatus TfLiteInterpreter::Invoke(Entry& entry, bool fallback) {
   report(darter::Invalid("the CPU has taken over: {}", interpreter_->delegate_failures().back()));
   ForgetDelegates();
   return kTfLiteDelegateError;
+} catch (...) {
+  return report(Thrown());
 }
 
 TfLiteStatus TfLiteInterpreter::Cancel() const {
@@ -86,7 +94,11 @@ TfLiteStatus TfLiteInterpreter::Cancel() const {
 void TfLiteInterpreter::SetCancellationFunction(void* data, bool (*is_cancelled)(void*)) {
   should_cancel_ = {};
   if (is_cancelled != nullptr) {
-    should_cancel_ = [=, this] { return function_cancelled_ = is_cancelled(data); };
+    // With only `this` in it, the function allocates nothing.
+    cancellation_ = {is_cancelled, data};
+    should_cancel_ = [this] {
+      return function_cancelled_ = cancellation_.first(cancellation_.second);
+    };
   }
   interpreter_->CancelWhen(should_cancel_);
 }
@@ -95,9 +107,11 @@ Status TfLiteInterpreter::SetThreads(int32_t threads) {
   REQUIRE(threads >= -1, "the number of threads must be at least -1, not {}", threads);
   options.threads = threads;
   const int count = std::max(threads, xnnpack_threads_);
-  if (std::exchange(options.interpreter.threads, count) == count) return {};
+  if (options.interpreter.threads == count) return {};
+  if (interpreter_) RETURN_IF_ERROR(interpreter_->SetThreads(count));
+  options.interpreter.threads = count;
   custom_nodes_.SetThreads(count);
-  return interpreter_ ? interpreter_->SetThreads(count) : Status();
+  return {};
 }
 
 Status TfLiteInterpreter::Host(TfLiteDelegate* delegate) {
@@ -124,14 +138,16 @@ void TfLiteInterpreter::ForgetDelegates() {
 
 TfLiteStatus TfLiteInterpreter::AddDelegate(TfLiteDelegate* delegate) {
   const size_t before = hosted_.size();
-  Status status = Host(delegate);
+  Status status = darter::abi::Caught([&] { return Host(delegate); });
   // After a delegate with static shapes LiteRT has allocated tensors, and programs count on it.
   if (status.ok() && hosted_.size() == before) {
     static_cast<void>(main_->Allocate());  // If this fails, so will the caller's own attempt.
     return kTfLiteOk;
   }
-  if (status.ok())
-    status = Restart(options.interpreter.delegation.delegates.back()->has_static_shapes());
+  if (status.ok()) {
+    const bool allocate = options.interpreter.delegation.delegates.back()->has_static_shapes();
+    status = darter::abi::Caught([&] { return Restart(allocate); });
+  }
   if (report(status) == kTfLiteOk) return kTfLiteOk;
   ForgetDelegates();
   return before == 0 || report(Restart(false)) == kTfLiteOk ? kTfLiteDelegateError : kTfLiteError;
@@ -158,10 +174,9 @@ Status TfLiteInterpreter::Restart(bool allocate) {
   next.CancelWhen(should_cancel_);
   interpreter_ = std::move(next);
   plan_may_differ_ = true;
+  for (auto& [subgraph, entry] : entries_) entry.SwitchTo(**interpreter_->subgraph(subgraph));
   auto is_allocated = allocated.begin();
-  for (auto& [subgraph, entry] : entries_) {
-    entry.SwitchTo(**interpreter_->subgraph(subgraph), *is_allocated++);
-  }
+  for (auto& [subgraph, entry] : entries_) entry.ShowAll(*is_allocated++);
   return {};
 }
 
@@ -213,18 +228,21 @@ darter::abi::Context& TfLiteInterpreter::nodes() const {
     return a.delegate == b.delegate && a.nodes == b.nodes;
   };
   if (nodes_ != nullptr && !plan_may_differ_) return *nodes_;
+  darter::Result<std::vector<darter::PlanStep>> plan = interpreter_->execution_plan();
+  if (!plan.ok()) throw std::bad_alloc();  // The main subgraph is always there.
+  if (nodes_ == nullptr || !std::ranges::equal(*plan, shown_plan_, same)) {
+    auto shown = std::make_unique<darter::abi::Context>(graph(), 0, threads());
+    darter::c_api::ShowPlan(
+        *plan,
+        [&](const std::string& name) -> TfLiteDelegate* {
+          const auto& ours = options.interpreter.delegation.delegates;
+          const auto found = std::ranges::find(ours, name, &darter::Delegate::name);
+          return found == ours.end() ? nullptr : hosted_[found - ours.begin()];
+        },
+        *shown);
+    nodes_ = std::move(shown);
+    shown_plan_ = *std::move(plan);
+  }
   plan_may_differ_ = false;
-  std::vector<darter::PlanStep> plan = *interpreter_->execution_plan();
-  if (nodes_ != nullptr && std::ranges::equal(plan, shown_plan_, same)) return *nodes_;
-  shown_plan_ = std::move(plan);
-  nodes_ = std::make_unique<darter::abi::Context>(graph(), 0, threads());
-  darter::c_api::ShowPlan(
-      shown_plan_,
-      [&](const std::string& name) -> TfLiteDelegate* {
-        const auto& ours = options.interpreter.delegation.delegates;
-        const auto found = std::ranges::find(ours, name, &darter::Delegate::name);
-        return found == ours.end() ? nullptr : hosted_[found - ours.begin()];
-      },
-      *nodes_);
   return *nodes_;
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "abi/context.h"
@@ -60,6 +61,7 @@ struct TfLiteInterpreter {
   mutable std::optional<darter::Interpreter> interpreter_;
   mutable std::map<int32_t, Entry> entries_;  // By subgraph.
   Entry* main_ = nullptr;
+  std::pair<bool (*)(void*), void*> cancellation_;
   std::function<bool()> should_cancel_;
   bool function_cancelled_ = false;
   int xnnpack_threads_ = 1;

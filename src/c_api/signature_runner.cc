@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "abi/thrown.h"
 #include "base/check.h"
 #include "c_api/session.h"
 #include "darter/c_api.h"
@@ -70,9 +71,11 @@ struct TfLiteSignatureRunner {
     const Result<int32_t> index = ports.IndexOf(name);
     return interpreter.report(index.status()) == kTfLiteOk ? *index : -1;
   }
-  TfLiteStatus Resize(const char* name, const int* dims, int32_t rank, bool strict) const {
+  TfLiteStatus Resize(const char* name, const int* dims, int32_t rank, bool strict) const try {
     const int index = Index(inputs, name);
     return index < 0 ? kTfLiteError : interpreter.report(entry.Resize(index, dims, rank, strict));
+  } catch (...) {
+    return interpreter.report(darter::abi::Thrown());
   }
 
   TfLiteInterpreter& interpreter;
@@ -91,7 +94,7 @@ const char* TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter* interprete
 }
 
 TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter* interpreter,
-                                                           const char* key) {
+                                                           const char* key) try {
   const Result<Signature> signature = Find(*interpreter, key);
   darter::c_api::Entry* const entry = interpreter->report(
       signature.ok() ? interpreter->entry(signature->subgraph) : signature.status());
@@ -99,6 +102,9 @@ TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpret
   return new TfLiteSignatureRunner{*const_cast<TfLiteInterpreter*>(interpreter), *entry,
                                    Ports("input", signature->inputs),
                                    Ports("output", signature->outputs)};
+} catch (...) {
+  interpreter->report(darter::abi::Thrown());
+  return nullptr;
 }
 void TfLiteSignatureRunnerDelete(TfLiteSignatureRunner* runner) { delete runner; }
 
@@ -136,8 +142,10 @@ int DarterSignatureRunnerGetOutputIndex(const TfLiteSignatureRunner* runner, con
 }
 TfLiteStatus DarterSignatureRunnerSetCustomAllocation(TfLiteSignatureRunner* runner, int index,
                                                       const TfLiteCustomAllocation* allocation,
-                                                      int64_t flags) {
+                                                      int64_t flags) try {
   return runner->interpreter.report(runner->entry.SetCustomAllocation(index, allocation, flags));
+} catch (...) {
+  return runner->interpreter.report(darter::abi::Thrown());
 }
 
 TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* runner, const char* name,

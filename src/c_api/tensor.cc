@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "abi/opaque.h"
 #include "abi/tensor.h"
@@ -143,11 +144,15 @@ TfLiteStatus TfLiteOpaqueTensorWriteStrings(TfLiteOpaqueTensor* tensor, const ch
   // The texts may be in the tensor's present data.
   TfLiteTensor written{};
   written.allocation_type = kTfLiteDynamic;
-  if (!bytes.ok() || TfLiteTensorRealloc(*bytes, &written) != kTfLiteOk) return kTfLiteError;
+  darter::abi::IntArray dims(TfLiteIntArrayCreate(1));
+  if (!bytes.ok() || !dims || TfLiteTensorRealloc(*bytes, &written) != kTfLiteOk) {
+    return kTfLiteError;
+  }
   darter::StringsWriter writer(written.data.data, count);
   for (int i = 0; i < count; ++i) writer.Append({texts[i], static_cast<size_t>(lengths[i])});
   darter::abi::MakeDynamic(record);
-  darter::abi::SetDims(record, {&count, 1});
+  dims->data[0] = count;
+  TfLiteIntArrayFree(std::exchange(record.dims, dims.release()));
   record.data = written.data;
   record.bytes = written.bytes;
   return kTfLiteOk;

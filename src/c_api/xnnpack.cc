@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <new>
 #include <string_view>
 
 #include "base/check.h"
@@ -72,7 +73,8 @@ TfLiteDelegate* CreateFromShortestWithContext(const ShortestXnnpackOptions* give
 
 TfLiteDelegate* DarterXnnpackDelegateCreate(const TfLiteXNNPackDelegateOptions* options,
                                             TfLiteContext* context) {
-  auto* delegate = new Xnnpack{};
+  auto* delegate = new (std::nothrow) Xnnpack{};
+  if (delegate == nullptr) return nullptr;
   delegate->Prepare = ClaimNothing;
   delegate->data_ = delegate;
   if (options != nullptr) delegate->options = *options;
@@ -97,7 +99,7 @@ void* TfLiteXNNPackDelegateGetThreadPool(TfLiteDelegate* /*delegate*/) { return 
 bool TfLiteXNNPackDelegateCanUseInMemoryWeightCacheProvider() { return true; }
 const char* TfLiteXNNPackDelegateInMemoryFilePath() { return kInMemory.data(); }
 TfLiteXNNPackDelegateWeightsCache* TfLiteXNNPackDelegateWeightsCacheCreate() {
-  return new TfLiteXNNPackDelegateWeightsCache;
+  return new (std::nothrow) TfLiteXNNPackDelegateWeightsCache;
 }
 TfLiteXNNPackDelegateWeightsCache* TfLiteXNNPackDelegateWeightsCacheCreateWithSize(
     size_t /*size*/) {

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <charconv>
 #include <memory>
+#include <new>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "abi/import.h"
+#include "abi/thrown.h"
 #include "abi/types.h"
 #include "base/check.h"
 #include "exec/node_context.h"
@@ -72,23 +74,31 @@ bool Takes(TfLiteContext& host, int32_t index) {
          });
 }
 
-template <Status (GuestKernel::*kStep)(TfLiteContext&)>
-TfLiteStatus Call(TfLiteContext* host, TfLiteNode* node) {
-  auto& kernel = *static_cast<Result<GuestKernel>*>(node->user_data);
-  const Status status = kernel.ok() ? ((*kernel).*kStep)(*host) : kernel.status();
+TfLiteStatus Report(TfLiteContext& host, const Status& status) {
   if (status.ok()) return kTfLiteOk;
-  host->ReportError(host, "Darter: %s", std::string(status.message()).c_str());
+  const std::string_view message = status.message();
+  host.ReportError(&host, "Darter: %.*s", static_cast<int>(message.size()), message.data());
   return kTfLiteError;
 }
 
-void* Init(TfLiteContext* host, const char* buffer, size_t /*length*/) {
+template <Status (GuestKernel::*kStep)(TfLiteContext&)>
+TfLiteStatus Call(TfLiteContext* host, TfLiteNode* node) {
+  auto* const kernel = static_cast<Result<GuestKernel>*>(node->user_data);
+  if (kernel == nullptr) return Report(*host, {StatusCode::kOutOfMemory, "memory ran out"});
+  if (!kernel->ok()) return Report(*host, kernel->status());
+  return Report(*host, abi::Caught([&] { return ((**kernel).*kStep)(*host); }));
+}
+
+void* Init(TfLiteContext* host, const char* buffer, size_t /*length*/) try {
   const auto& partition = *reinterpret_cast<const TfLiteDelegateParams*>(buffer);
   InterpreterOptions options = static_cast<const Guest*>(partition.delegate->data_)->options;
   if (options.threads == 0) options.threads = std::max(host->recommended_num_threads, 1);
   return new Result<GuestKernel>(GuestKernel::Create(*host, partition, options));
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
-TfLiteStatus Claim(TfLiteContext* host, TfLiteDelegate* delegate) {
+TfLiteStatus Claim(TfLiteContext* host, TfLiteDelegate* delegate) try {
   TfLiteIntArray* plan = nullptr;
   TF_LITE_ENSURE_STATUS(host->GetExecutionPlan(host, &plan));
   std::vector<int32_t> nodes;
@@ -107,15 +117,16 @@ TfLiteStatus Claim(TfLiteContext* host, TfLiteDelegate* delegate) {
   registration.version = 1;
   const abi::IntArray taken(abi::NewIntArray(nodes));
   return host->ReplaceNodeSubsetsWithDelegateKernels(host, registration, taken.get(), delegate);
+} catch (...) {
+  return Report(*host, abi::Thrown());
 }
 
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming): LiteRT looks for these names.
-extern "C" DARTER_API TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys,
-                                                                    const char* const* values,
-                                                                    size_t count,
-                                                                    void (*report)(const char*)) {
+extern "C" DARTER_API TfLiteDelegate* tflite_plugin_create_delegate(
+    const char* const* keys, const char* const* values, size_t count,
+    void (*report)(const char*)) try {
   auto guest = std::make_unique<Guest>();
   for (size_t i = 0; i < count; ++i) {
     const Status status = SetOption(keys[i], values[i], guest->options);
@@ -127,6 +138,9 @@ extern "C" DARTER_API TfLiteDelegate* tflite_plugin_create_delegate(const char* 
   guest->delegate.Prepare = Claim;
   guest->delegate.flags = kTfLiteDelegateFlagsAllowDynamicTensors;
   return &guest.release()->delegate;
+} catch (const std::bad_alloc&) {
+  if (report != nullptr) report("memory ran out");
+  return nullptr;
 }
 
 extern "C" DARTER_API void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) {
