@@ -19,7 +19,7 @@ export DARTER_BUILD := $(CURDIR)/$(BUILD)
 # Lets the cache serve every clone and every folder under build/.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: build configure demo test test-arm test-dist conformance bench lint format dist clean
+.PHONY: build configure demo test test-arm test-dist conformance bench bench-cases lint format dist clean
 .NOTPARALLEL:
 
 build: configure
@@ -57,6 +57,11 @@ bench: configure
 	@$(BOOTSTRAP) build bench
 	cmake --build $(BUILD) --target darter_python
 	PYTHONPATH=$(BUILD)/python python bench/compare.py $(MODELS)
+
+bench-cases: configure
+	@$(BOOTSTRAP) build test
+	cmake --build $(BUILD) --target darter_python
+	PYTHONPATH=$(BUILD)/python python bench/cases.py $(MODELS)
 
 # The kernels are the same source at every level, so clang-tidy reads them at one.
 lint:
