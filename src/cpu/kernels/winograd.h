@@ -29,6 +29,7 @@ struct WinogradOutputArgs {
   const std::byte* products = nullptr;
   const int32_t* fields = nullptr;
   Epilogue epilogue{};
+  const Sample* sample = nullptr;  // Under dynamic range.
   // For each row of a tile. Null rows are skipped, and null residuals are not added.
   std::byte* rows[4] = {};
   const std::byte* residuals[4] = {};

@@ -64,12 +64,13 @@ class OutputLayer final : public Layer {
     convolution.Describe(*this);
     inputs = {products.operand()};
     if (convolution.has_residual()) inputs.push_back(convolution.residual.operand());
+    if (convolution.samples.value != kOmitted) inputs.push_back(convolution.samples.operand());
     cycles_per_row = kOutputCycles * products.row_bytes() / 32 / transforms.size;
     good_rows = transforms.size;
   }
 
   RowRange Needs(int input, RowRange rows) const override {
-    if (input == 1) return rows;
+    if (input == 1) return integer ? RowRange{0, 1} : rows;
     return {rows.begin / transforms_.size, (rows.end - 1) / transforms_.size + 1};
   }
 
@@ -78,11 +79,12 @@ class OutputLayer final : public Layer {
     for (int32_t tile_row = tile_rows.begin; tile_row < tile_rows.end; ++tile_row) {
       WinogradOutputArgs args = args_;
       args.products = call.input(0).row(tile_row);
+      if (inputs.size() > 1 && integer) args.sample = call.input(1).row<Sample>(0);
       for (int32_t i = 0; i < transforms_.size; ++i) {
         const int32_t y = tile_row * transforms_.size + i;
         if (y < call.rows.begin || y >= call.rows.end) continue;
         args.rows[i] = call.output().row(y);
-        if (inputs.size() > 1) args.residuals[i] = call.input(1).row(y);
+        if (inputs.size() > 1 && !integer) args.residuals[i] = call.input(1).row(y);
       }
       transforms_.output(args);
     }
@@ -174,7 +176,6 @@ bool Suits(const Convolution& convolution, Form byte_form) {
   // sum has to fit 32 bits.
   return !convolution.integer() ||
          (byte_form == Form::kPairs && BitsOf(convolution.type) == 8 &&
-          convolution.samples.value == kOmitted &&
           convolution.filter.channels * 9 * int64_t{255 * 255} < (int64_t{1} << 29));
 }
 

@@ -43,11 +43,18 @@ struct Group {
 
   HWY_INLINE Group(const Rows& all, int32_t first) {
     const std::byte* row = all.first + first * all.stride;
-    DARTER_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      rows[i] = Opaque(row);
-      sums[i] = hn::Zero(hn::DFromV<Vector>());
-      if (first + i + 1 < all.count) row += all.stride;
+    const auto start = [&](auto is_followed) __attribute__((always_inline)) {
+      DARTER_UNROLL
+      for (int i = 0; i < kRows; ++i) {
+        rows[i] = row = Opaque(row);
+        sums[i] = hn::Zero(hn::DFromV<Vector>());
+        if (is_followed(i)) row += all.stride;
+      }
+    };
+    if (first + kRows < all.count) [[likely]] {
+      start([](int) { return true; });
+    } else {
+      start([&](int i) { return first + i + 1 < all.count; });
     }
     ahead = row;
   }

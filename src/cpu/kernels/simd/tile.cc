@@ -21,16 +21,22 @@ struct Column {
   // Stores `result(sum, pixel)`, which is a vector of kLanes elements.
   template <typename Result>
   HWY_INLINE void Store(const Result& result) const {
-    for (int p = 0; p < pixels; ++p) {
-      const auto vector = result(hn::Load(kI32, sums + p * sums_stride), p);
-      hn::TFromV<decltype(vector)> elements[kLanes];
-      hn::StoreU(vector, hn::DFromV<decltype(vector)>(), elements);
-      std::byte* const pixel = output.first + p * output.stride;
-      if (output.channels >= kLanes) {
-        __builtin_memcpy(pixel, elements, sizeof(elements));
-      } else {
-        CopyFromArray(elements, output.channels * sizeof(elements[0]), pixel);
+    using Vector = decltype(result(hn::Zero(kI32), 0));
+    using Element = hn::TFromV<Vector>;
+    const auto store = [&](int p, Element* to) __attribute__((always_inline)) {
+      hn::StoreU(result(hn::Load(kI32, sums + p * sums_stride), p), hn::DFromV<Vector>(), to);
+    };
+    if (output.channels >= kLanes) [[likely]] {
+      DARTER_ROLLED
+      for (int p = 0; p < pixels; ++p) {
+        store(p, reinterpret_cast<Element*>(output.first + p * output.stride));
       }
+      return;
+    }
+    for (int p = 0; p < pixels; ++p) {
+      Element elements[kLanes];
+      store(p, elements);
+      CopyFromArray(elements, output.channels * sizeof(Element), output.first + p * output.stride);
     }
   }
 
@@ -72,19 +78,27 @@ HWY_INLINE void RescaleWide(const Column& column, const Epilogue& epilogue) {
 }
 
 HWY_INLINE void Dequantize(const Column& column, const Epilogue& epilogue) {
-  const I32 weight_sum = column.Field(kI32, DequantizeField::kWeightSum);
-  const F32 scale = column.Field(kF32, DequantizeField::kScale);
-  const F32 bias = column.Field(kF32, DequantizeField::kBias);
-  const F32 low = hn::Set(kF32, epilogue.low);
-  const F32 high = hn::Set(kF32, epilogue.high);
-  column.Store([&, samples = column.output.samples](I32 sum, int p) {
-    const Sample& sample = samples.first[p * samples.step];
-    const F32 centred =
-        hn::ConvertTo(kF32, hn::NegMulAdd(hn::Set(kI32, sample.zero_point), weight_sum, sum));
-    // Unfused, as in the reference: the next layer's quantization would magnify a last bit.
-    const F32 product = hn::Mul(centred, hn::Mul(hn::Set(kF32, sample.scale), scale));
-    return AtMost(AtLeast(hn::Add(product, bias), low), high);
-  });
+  column.Store([dequantize = Dequantizer(epilogue, column.fields), samples = column.output.samples](
+                   I32 sum, int p) { return dequantize(sum, samples.first[p * samples.step]); });
+}
+
+HWY_INLINE void Words(const Column& column, const Epilogue& /*epilogue*/) {
+  column.Store([](I32 sum, int) { return sum; });
+}
+
+// One function for each kind, so that none pays for the registers of the others.
+template <void (*kFinish)(const Column&, const Epilogue&)>
+HWY_NOINLINE void FinishColumns(const int32_t* sums, int pixels, int vectors,
+                                const Epilogue& epilogue, const int32_t* fields,
+                                const TileOutput& output) {
+  Column column{sums, ptrdiff_t{vectors} * kLanes, pixels, fields, output};
+  for (int v = 0; v < vectors && column.output.channels > 0; ++v) {
+    kFinish(column, epilogue);
+    column.sums += kLanes;
+    column.fields += kFieldWords<I32>;
+    column.output.first += kLanes * epilogue.output_bytes;
+    column.output.channels -= kLanes;
+  }
 }
 
 }  // namespace
@@ -98,22 +112,12 @@ void CopyTile(const std::byte* tile, int pixels, size_t tile_bytes, size_t bytes
 
 void FinishAnySums(const int32_t* sums, int pixels, int vectors, const Epilogue& epilogue,
                    const int32_t* fields, const TileOutput& output) {
-  Column column{sums, ptrdiff_t{vectors} * kLanes, pixels, fields, output};
-  for (int v = 0; v < vectors && column.output.channels > 0; ++v) {
-    if (epilogue.kind == Epilogue::Kind::kRescaleAny) {
-      RescaleAny(column, epilogue);
-    } else if (epilogue.kind == Epilogue::Kind::kRescaleWide) {
-      RescaleWide(column, epilogue);
-    } else if (epilogue.kind == Epilogue::Kind::kWords) {
-      column.Store([](I32 sum, int) { return sum; });
-    } else {
-      Dequantize(column, epilogue);
-    }
-    column.sums += kLanes;
-    column.fields += kFieldWords<I32>;
-    column.output.first += kLanes * epilogue.output_bytes;
-    column.output.channels -= kLanes;
-  }
+  using enum Epilogue::Kind;
+  const auto finish = epilogue.kind == kDequantize    ? FinishColumns<Dequantize>
+                      : epilogue.kind == kRescaleWide ? FinishColumns<RescaleWide>
+                      : epilogue.kind == kRescaleAny  ? FinishColumns<RescaleAny>
+                                                      : FinishColumns<Words>;
+  finish(sums, pixels, vectors, epilogue, fields, output);
 }
 
 }  // namespace darter::cpu::DARTER_ISA

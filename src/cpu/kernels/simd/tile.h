@@ -30,6 +30,32 @@ HWY_INLINE I8 ClampAndFlip(I8 bytes, const Epilogue& epilogue) {
   return hn::Xor(clamped, hn::Set(kI8, epilogue.flip));
 }
 
+// Epilogue::Kind::kDequantize, for one vector of channels.
+class Dequantizer {
+ public:
+  HWY_INLINE Dequantizer(const Epilogue& epilogue, const int32_t* fields)
+      : weight_sum_(LoadBytes(kI32, fields + DequantizeField::kWeightSum * kLanes)),
+        scale_(LoadBytes(kF32, fields + DequantizeField::kScale * kLanes)),
+        bias_(LoadBytes(kF32, fields + DequantizeField::kBias * kLanes)),
+        low_(hn::Set(kF32, epilogue.low)),
+        high_(hn::Set(kF32, epilogue.high)) {}
+
+  HWY_INLINE F32 operator()(I32 sum, const Sample& sample) const {
+    const F32 centred =
+        hn::ConvertTo(kF32, hn::NegMulAdd(hn::Set(kI32, sample.zero_point), weight_sum_, sum));
+    // Unfused, as in the reference: the next layer's quantization would magnify a last bit.
+    const F32 product = hn::Mul(centred, hn::Mul(hn::Set(kF32, sample.scale), scale_));
+    return AtMost(AtLeast(hn::Add(product, bias_), low_), high_);
+  }
+
+ private:
+  I32 weight_sum_;
+  F32 scale_;
+  F32 bias_;
+  F32 low_;
+  F32 high_;
+};
+
 template <typename Vector, int kPixels, int kVectors>
 struct Tile {
   static constexpr bool kFloat = hwy::IsSame<Vector, F32>();

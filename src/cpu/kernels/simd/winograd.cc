@@ -108,9 +108,19 @@ HWY_INLINE void FinishPixels(const Vector* sums, const WinogradOutputArgs& args,
     }
   } else {
     tile.Apply([&](I32 bias, int p, int) { return hn::Add(bias, hn::ShiftRight<2>(sums[p])); });
+    if (args.sample != nullptr && channel + kLanes <= args.tiles.channels) {
+      const Dequantizer dequantize(args.epilogue, fields);
+      const Sample sample = *args.sample;
+      DARTER_UNROLL
+      for (int p = 0; p < kPixels; ++p) {
+        hn::StoreU(dequantize(tile.sums[p][0], sample), kF32,
+                   reinterpret_cast<float*>(args.rows[row] + offset + p * stride));
+      }
+      return;
+    }
   }
   tile.Finish(args.epilogue, fields,
-              {args.rows[row] + offset, stride, args.tiles.channels - channel});
+              {args.rows[row] + offset, stride, args.tiles.channels - channel, {args.sample, 0}});
 }
 
 template <typename Vector, int kSize>
