@@ -39,7 +39,7 @@ struct ChannelTap {
 
 // Sums become outputs as those of a tile do.
 struct FinishArgs {
-  void* sums = nullptr;  // Whole, aligned vectors, which are spoiled.
+  void* sums = nullptr;  // Whole, aligned vectors.
   int32_t count = 0;
   const int32_t* fields = nullptr;
   Epilogue epilogue{};

@@ -185,7 +185,8 @@ void Dots(const Rows& rows, const void* vector, void* sums) {
     if (whole < all.length) {
       DARTER_UNROLL
       for (int i = 0; i < kRows; ++i) {
-        const Vector weights = hn::And(mask, Factor::Load(group.rows[i] + last * kWeightBytes));
+        Vector weights = Factor::Load(group.rows[i] + last * kWeightBytes);
+        if constexpr (hwy::IsFloat<Element>()) weights = hn::And(mask, weights);  // Of infinities.
         group.sums[i] = InOrder(last_factor.MulAdd(weights, group.sums[i]));
       }
     }
@@ -435,32 +436,38 @@ void PairedDots(const void* state, int32_t zero_point, const void* weights, size
   }
 }
 
-template <typename Vector>
-void Finish(const FinishArgs& args) {
-  using OneVector = Tile<Vector, 1, 1>;
+// Whole tiles from `at` on, and then single vectors.
+template <typename Vector, int kVectors>
+HWY_INLINE void FinishTiles(const FinishArgs& args, int32_t at) {
   constexpr hn::DFromV<Vector> kTag;
   auto* const sums = static_cast<hn::TFromV<Vector>*>(args.sums);
   const Epilogue epilogue = args.epilogue;
-  const bool together = epilogue.kind >= Epilogue::Kind::kRescaleAny;
-  const int32_t* fields = args.fields;
-  for (int32_t at = 0; at < args.count; at += kLanes, fields += kFieldWords<Vector>) {
-    OneVector tile;
+  const int32_t count = args.count;
+  for (; at + (kVectors > 1 ? kVectors * kLanes : 1) <= count; at += kVectors * kLanes) {
+    const int32_t* const fields = args.fields + at / kLanes * kFieldWords<Vector>;
+    Tile<Vector, 1, kVectors> tile;
     tile.StartWithBias(fields);
-    Vector& sum = tile.sums[0][0];
-    sum = hn::Add(sum, hn::Load(kTag, sums + at));
-    if constexpr (OneVector::kFloat) {
+    tile.Apply([&](Vector bias, int, int v) {
+      return hn::Add(bias, hn::Load(kTag, sums + at + v * kLanes));
+    });
+    if constexpr (hwy::IsSame<Vector, F32>()) {
       if (args.residual != nullptr) {
-        sum = hn::Add(sum, hn::LoadN(kF32, args.residual + at, args.count - at));
+        tile.Apply([&](F32 sum, int, int v) {
+          const float* const terms = args.residual + at + v * kLanes;
+          return hn::Add(
+              sum, kVectors > 1 ? hn::LoadU(kF32, terms) : hn::LoadN(kF32, terms, count - at));
+        });
       }
-    } else if (together) {
-      hn::Store(sum, kTag, sums + at);
-      continue;
     }
-    tile.Finish(epilogue, fields, {args.output + at * epilogue.output_bytes, 0, args.count - at});
+    tile.Finish(epilogue, fields,
+                {args.output + at * epilogue.output_bytes, 0, count - at, {args.sample, 0}});
   }
-  if (!together) return;
-  FinishAnySums(static_cast<const int32_t*>(args.sums), 1, (args.count + kLanes - 1) / kLanes,
-                epilogue, args.fields, {args.output, 0, args.count, {args.sample, 0}});
+  if constexpr (kVectors > 1) FinishTiles<Vector, 1>(args, at);
+}
+
+template <typename Vector>
+void Finish(const FinishArgs& args) {
+  FinishTiles<Vector, 4>(args, 0);
 }
 
 }  // namespace

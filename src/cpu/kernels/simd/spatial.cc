@@ -99,6 +99,36 @@ void Pool(const PoolArgs& arguments) {
   });
 }
 
+// With a vector or more of channels, integers keep their width. The last vector overlaps.
+template <typename T>
+void MaxPoolIntegers(const PoolArgs& arguments) {
+  constexpr hn::ScalableTag<T> kTag;
+  constexpr auto kStep = static_cast<ptrdiff_t>(hn::MaxLanes(kTag));
+  const PoolArgs args = arguments;
+  const ptrdiff_t channels = args.channels;
+  if (channels < kStep) return Pool<T, true>(args);
+  const auto low = hn::Set(kTag, static_cast<T>(args.low));
+  const auto high = hn::Set(kTag, static_cast<T>(args.high));
+  for (int32_t x = 0; x < args.pixels; ++x) {
+    const int32_t first = x * args.stride - args.pad_before;
+    const ptrdiff_t begin = (first < 0 ? 0 : first) * channels;
+    const ptrdiff_t end = Least(first + args.size, args.input_pixels) * channels;
+    for (ptrdiff_t next = 0; next < channels; next += kStep) {
+      const ptrdiff_t c = Least(next, channels - kStep);
+      auto largest = low;
+      for (int32_t y = 0; y < args.row_count; ++y) {
+        const T* const row = reinterpret_cast<const T*>(args.rows[y]) + c;
+        DARTER_ROLLED
+        for (ptrdiff_t at = begin; at < end; at += channels) {
+          largest = hn::Max(largest, hn::LoadU(kTag, row + at));
+        }
+      }
+      hn::StoreU(hn::Min(largest, high), kTag,
+                 reinterpret_cast<T*>(args.output) + x * channels + c);
+    }
+  }
+}
+
 void FindTaps(const TapArgs& arguments, const float* const* rows, std::byte* output) {
   const TapArgs args = arguments;
   WritePixels<float>(output, args.pixels, args.channels, [=](ptrdiff_t x) {
@@ -238,7 +268,8 @@ void CopyPieces(const std::byte* source, const Pieces& pieces, std::byte* target
 }  // namespace
 
 constinit const SpatialKernels kSpatialKernels = {
-    .max_pool = {Pool<float, true>, Pool<int8_t, true>, Pool<uint8_t, true>, Pool<int16_t, true>},
+    .max_pool = {Pool<float, true>, MaxPoolIntegers<int8_t>, MaxPoolIntegers<uint8_t>,
+                 MaxPoolIntegers<int16_t>},
     .average_pool = {Pool<float, false>, Pool<int8_t, false>, Pool<uint8_t, false>,
                      Pool<int16_t, false>},
     .resize_bilinear = {ResizeFloat32, ResizeInt8, ResizeUInt8},

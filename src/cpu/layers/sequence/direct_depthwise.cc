@@ -45,17 +45,21 @@ class DirectDepthwiseLayer final : public Layer {
   void Run(const LayerCall& call) const override {
     const size_t pixel_bytes = source_.pixel_bytes();
     auto* const taps = reinterpret_cast<ChannelTap*>(call.scratch + SumsBytes());
+    // Copies, which the stores of taps cannot change.
+    const RowBuffer image = call.input(0);
+    const ops::Window window = window_;
     const std::byte* const weights = call.input(1).row(0);
     for (int32_t y = call.rows.begin; y < call.rows.end; ++y) {
-      const ops::Interval rows = window_.y.TapsInside(y, source_.height);
-      for (int32_t x = 0; x < window_.x.output; ++x) {
-        const ops::Interval columns = window_.x.TapsInside(x, source_.width);
+      const ops::Interval rows = window.y.TapsInside(y, source_.height);
+      for (int32_t x = 0; x < window.x.output; ++x) {
+        const ops::Interval columns = window.x.TapsInside(x, source_.width);
         int32_t count = 0;
         for (int32_t i = rows.begin; i < rows.end; ++i) {
-          const std::byte* const row = call.input(0).row(window_.y.Source(y, i));
+          const std::byte* const row = image.row(window.y.Source(y, i));
+#pragma GCC unroll 1
           for (int32_t j = columns.begin; j < columns.end; ++j) {
-            taps[count++] = {row + window_.x.Source(x, j) * pixel_bytes,
-                             weights + (i * window_.x.size + j) * pixel_bytes};
+            taps[count++] = {row + window.x.Source(x, j) * pixel_bytes,
+                             weights + (i * window.x.size + j) * pixel_bytes};
           }
         }
         weigh_(taps, count, source_.channels, zero_point_, call.scratch);

@@ -22,19 +22,26 @@ namespace {
 constexpr int32_t kChunk = 64;
 constexpr double kBytesPerCycle = 24;
 
-// Below this, passing the vector and the results between cores costs what the second one saves.
-constexpr size_t kLeastSharedBytes = 384 << 10;
+// With fewer bytes of weights, passing the vector and the results between cores costs what the
+// second one saves. It saves more on weights that would not stay in the cache of one.
+bool IsWorthSharing(const Stage& stage, size_t bytes) {
+  constexpr size_t kLeastCached = 384 << 10;
+  if (bytes < kLeastCached / 2 || bytes >= kLeastCached) return bytes >= kLeastCached;
+  size_t constants = 0;
+  for (const Value& value : stage.values) constants += value.is_constant() ? value.tensor.bytes : 0;
+  return constants > CoreCacheBytes() * 3 / 2;
+}
 
 int32_t ChunksOf(int32_t outputs) { return static_cast<int32_t>(CeilDivide(outputs, kChunk)); }
 
-void DescribeRows(const Convolution& convolution, Layer& layer) {
+void DescribeRows(const Stage& stage, const Convolution& convolution, Layer& layer) {
   convolution.Describe(layer);
   layer.inputs = {convolution.input.operand()};
   if (convolution.samples.value != kOmitted) layer.inputs.push_back(convolution.samples.operand());
   layer.weight_bytes = convolution.filter.constant->tensor.bytes;
   layer.cycles_per_row =
       static_cast<double>(layer.weight_bytes) * convolution.output.width / kBytesPerCycle;
-  if (layer.weight_bytes * convolution.output.pixels() >= kLeastSharedBytes) {
+  if (IsWorthSharing(stage, layer.weight_bytes * convolution.output.pixels())) {
     layer.max_parts = ChunksOf(convolution.output.channels);
   }
 }
@@ -45,13 +52,14 @@ RowRange Chunks(RowRange chunks, int32_t outputs) {
 
 class VectorProductLayer final : public Layer {
  public:
-  VectorProductLayer(const Convolution& convolution, WeightRows weights, Ending ending, Isa isa)
+  VectorProductLayer(const Stage& stage, const Convolution& convolution, WeightRows weights,
+                     Ending ending, Isa isa)
       : kernels_(DotKernelsAt(isa)),
         weights_(std::move(weights)),
         ending_(ending),
         spread_depth_(convolution.filter.is_narrow() ? convolution.input.channels : 0),
         field_count_(convolution.integer() ? int{IntegerField::kCount} : int{FloatField::kCount}) {
-    DescribeRows(convolution, *this);
+    DescribeRows(stage, convolution, *this);
     if (convolution.has_residual()) inputs.push_back(convolution.residual.operand());
   }
 
@@ -100,7 +108,7 @@ class VectorProductLayer final : public Layer {
 // rows.
 class BlockScaledLayer final : public Layer {
  public:
-  BlockScaledLayer(const Convolution& convolution, Isa isa)
+  BlockScaledLayer(const Stage& stage, const Convolution& convolution, Isa isa)
       : kernels_(convolution.filter.is_narrow() ? DotKernelsAt(isa).for_nibbles
                                                 : DotKernelsAt(isa).for_bytes),
         widen_float16_(ConvertKernelsAt(isa).widen_float16),
@@ -111,7 +119,7 @@ class BlockScaledLayer final : public Layer {
         blocks_(depth_ / weights_.quantization.blocks->shape.back()),
         bounds_(convolution.arithmetic.float_bounds),
         bias_(units_) {
-    DescribeRows(convolution, *this);
+    DescribeRows(stage, convolution, *this);
     cycles_per_row *= 2;
     good_rows = 16;
     if (convolution.bias != nullptr) {
@@ -251,8 +259,8 @@ Result<bool> EmitVectorProduct(Lowering& lowering, const Convolution& windowed) 
                            convolution.arithmetic.input_zero_point + weights.offset()));
   const Ending ending =
       writer.Write(0, units, convolution.integer() ? weights.sums() : std::span<WeightSums>());
-  lowering.Emit(std::make_unique<VectorProductLayer>(convolution, std::move(weights), ending,
-                                                     lowering.isa()));
+  lowering.Emit(std::make_unique<VectorProductLayer>(lowering.stage(), convolution,
+                                                     std::move(weights), ending, lowering.isa()));
   return true;
 }
 
@@ -283,7 +291,7 @@ Result<bool> LowerBlockScaled(Lowering& lowering, const StageNode& node) {
                           .arithmetic = params.arithmetic};
   DescribeProduct(params.depth, params.units, convolution);
   EmitSampling(lowering, convolution);
-  auto layer = std::make_unique<BlockScaledLayer>(convolution, lowering.isa());
+  auto layer = std::make_unique<BlockScaledLayer>(lowering.stage(), convolution, lowering.isa());
   RETURN_IF_ERROR(layer->Build(lowering.target(), *convolution.filter.constant));
   lowering.Emit(std::move(layer));
   return true;
