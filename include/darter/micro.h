@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "darter/export.h"
 #include "darter/operator.h"
@@ -19,6 +20,9 @@ inline constexpr size_t kAlignment = 8;
 
 // Builtin operators must be those of ops/operators.h. Custom ones may be the program's own.
 using Operators = std::span<const Operator* const>;
+
+// Plans hold the parameters of kernels, so they serve only the release that wrote them.
+inline constexpr std::string_view kPlanVersion = "0.1.0";
 
 // A prepared model. `darter embed` writes one as constants.
 struct Plan {

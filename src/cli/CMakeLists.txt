@@ -14,4 +14,5 @@ target_link_libraries(darter_cli PRIVATE
   darter_tools CLI11::CLI11 JPEG::JPEG miniz::miniz nlohmann_json::nlohmann_json PNG::PNG
   ${SNDFILE_LIBRARY})
 target_include_directories(darter_cli SYSTEM PRIVATE ${SNDFILE_INCLUDE_DIR})
-set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS DARTER_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE main.cc embed/embed.cc
+  PROPERTY COMPILE_DEFINITIONS DARTER_VERSION="${PROJECT_VERSION}")

@@ -12,17 +12,22 @@
 #include "cli/console.h"
 #include "cli/embed/operator_list.h"
 #include "cli/embed/portable_plan.h"
+#include "darter/micro.h"
 #include "darter/model.h"
 #include "toolkit/file.h"
 
 namespace darter::cli {
 namespace {
 
+static_assert(micro::kPlanVersion == DARTER_VERSION);
+
 constexpr std::string_view kHeader = R"(#pragma once
 
-// Written by `darter embed` for {target}. Write it again for another version of Darter.
+// Written by `darter embed` for {target}.
 
 #include "darter/micro.h"
+
+static_assert(darter::micro::kPlanVersion == "{version}", "run `darter embed` again for this release");
 
 namespace {name} {{
 
@@ -110,7 +115,8 @@ Status WriteSources(const EmbedOptions& options, std::span<const std::byte> file
   RETURN_IF_ERROR(WriteFile(stem + ".cc", SourceText(options.name, file, list, plan)));
   return WriteFile(
       stem + ".h",
-      fmt::format(kHeader, fmt::arg("target", options.target), fmt::arg("name", options.name),
+      fmt::format(kHeader, fmt::arg("target", options.target),
+                  fmt::arg("version", micro::kPlanVersion), fmt::arg("name", options.name),
                   fmt::arg("arena_bytes", plan.arena_bytes), fmt::arg("file_bytes", file.size())));
 }
 
