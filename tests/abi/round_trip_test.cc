@@ -62,7 +62,12 @@ TEST(BuiltinData, EveryFieldComesBack) {
       continue;
     }
     for (int marked = 0; marked < 8; ++marked) {
-      const Options options = VisitFields(tag, {}, Filler{marked});
+      Options options = VisitFields(tag, {}, Filler{marked});
+      if (code == OpCode::kFullyConnected) {
+        auto shared = options.as<FullyConnectedOptions>();
+        shared.quant_spec = {};  // Nodes that have one never cross the C interface.
+        options = shared;
+      }
       const void* data = *ExportOptions(code, options, keeper);
       EXPECT_EQ(Fields(*ImportOptions(code, data, 2, keeper)), Fields(options)) << Name(code);
     }
