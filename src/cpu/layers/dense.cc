@@ -140,7 +140,7 @@ class DenseLayer final : public Layer {
             .residual_stride = second_per_image_ ? 0 : residual_columns_ * ptrdiff_t{4},
             .residual_channels = residual_channels,
             .pixel_terms = run.terms,
-            .samples = {run.samples, second_per_image_ ? 0 : 1},
+            .samples = {run.samples, second_per_image_ || run.samples == nullptr ? 0 : 1},
             .output = run.output + panel.first_column * output_element_bytes_,
             .output_stride = static_cast<ptrdiff_t>(output_stride_),
             .channels = std::min(panel.columns, run.columns - panel.first_column),

@@ -31,7 +31,9 @@ bool Project(float seed, const Tensor& input, const Tensor* weights, std::span<s
   const size_t row_bytes = key.size() - sizeof(seed);
   CopyBytes(key.data(), &seed, sizeof(seed));
   double score = 0;
-  for (int32_t row = 0; row < input.dim(0); ++row) {
+  // Empty rows all hash alike, and a small file can have billions.
+  const int32_t rows = row_bytes == 0 && weights == nullptr ? 1 : input.dim(0);
+  for (int32_t row = 0; row < rows; ++row) {
     CopyBytes(key.data() + sizeof(seed), input.raw().data() + row * row_bytes, row_bytes);
     const double weight = weights != nullptr ? weights->flat<float>()[row] : 1;
     score += weight * static_cast<double>(static_cast<int64_t>(Fingerprint(key)));
@@ -46,6 +48,7 @@ Status Eval(OpContext& node) {
   const size_t key_bytes = sizeof(float) + input.bytes / input.dim(0);
   ASSIGN_OR_RETURN(const int32_t count, CheckedExtent(dense ? seeds.size() : seeds.dim(0)));
   RETURN_IF_ERROR(node.SetShape(0, {count}));
+  if (count == 0) return {};
   RETURN_IF_ERROR(node.RequestScratch(key_bytes));
   int32_t* output = node.output(0).view<int32_t>().data();
   for (int32_t row = 0; row < seeds.dim(0); ++row) {

@@ -125,9 +125,9 @@ void QuantizedSoftmax(const ByteSoftmax& softmax, const MapCall& call) {
     for (size_t i = 0; i < units; ++i) {
       const In* const x = input + i * length;
       const auto read = [&](size_t at) { return LoadWide(x + at); };
-      const int32_t* const table =
-          softmax.params->exps + hn::ReduceMax(kI32, run.Fold(Ints(INT32_MIN), read, kMax));
-      LookUpEach(x, length, exps + i * length, [&](In value) { return table[-value]; });
+      const ptrdiff_t largest = hn::ReduceMax(kI32, run.Fold(Ints(INT32_MIN), read, kMax));
+      const int32_t* const table = softmax.params->exps;
+      LookUpEach(x, length, exps + i * length, [&](In value) { return table[largest - value]; });
     }
     Multiplier reciprocals[kMostInGroup];
     constexpr int kDropped = 31 - ops::SoftmaxParams::kTotalFractionBits;

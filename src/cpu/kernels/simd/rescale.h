@@ -18,9 +18,9 @@ class VectorMultiplier {
  public:
   HWY_INLINE VectorMultiplier(I32 mantissa, I32 left, I32 right)
       : mantissa_(mantissa),
-        left_(left),
+        left_(hn::Min(left, hn::Set(kI32, 30))),  // A shift of 31 has room for no positive value.
         right_(right),
-        highest_(hn::Shr(hn::Set(kI32, INT32_MAX), left)),
+        highest_(hn::Shr(hn::Set(kI32, INT32_MAX), left_)),
         remainder_mask_(hn::Not(hn::Shl(hn::Set(kI32, -1), right))) {}
 
   HWY_INLINE I32 operator()(I32 value) const {

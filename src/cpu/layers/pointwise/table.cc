@@ -35,6 +35,7 @@ Result<std::vector<T>> Tabulate(const Lowering& lowering, const UnaryFunction& f
   ASSIGN_OR_RETURN(copies[function.argument], stage.AddConstant(listed(function.argument)));
   for (const StageNode* original : function.nodes | std::views::reverse) {
     StageNode node = *original;
+    node.intermediates.clear();  // They are values of the other stage.
     for (ValueId& id : node.inputs) {
       if (!copies.contains(id)) {
         Tensor scalar = lowering.tensor(id);
