@@ -25,10 +25,12 @@ Result<WeightCache::Shared> WeightCache::Get(const Key& key, size_t bytes,
   auto weights = std::make_shared<OwnedWeights>();
   const bool stays = key.front() >= 0;
   const size_t size = AlignedSize(bytes) + 2 * kMargin;
-  if (!stays) {
+  const bool in_pages = stays && !kSanitized;  // A sanitizer guards only the heap.
+  RETURN_IF_ERROR(CheckAllocation(size));
+  if (!in_pages) {
     ASSIGN_OR_RETURN(weights->memory, Buffer::Uninitialized(size));
   }
-  std::byte* const memory = stays ? pages_.Allocate(size) : weights->memory.data();
+  std::byte* const memory = in_pages ? pages_.Allocate(size) : weights->memory.data();
   if (memory == nullptr) {
     return Fail(StatusCode::kOutOfMemory, "no memory for {} bytes of packed weights", bytes);
   }

@@ -149,6 +149,8 @@ inline Status CompiledStage::RunTasks() {
   const bool profiling = engine_.profiler.on();
   for (Task& task : tasks_) {
     RETURN_IF_ERROR(engine_.CheckCancelled());
+    Fence fence(engine_.arena);
+    if constexpr (kSanitized) OpenOperands(task, fence);
     const Status status =
         profiling ? RunProfiled(task) : task.kernel->Run(arena_ + task.scratch_offset);
     if (!status.ok()) [[unlikely]] {
@@ -156,6 +158,20 @@ inline Status CompiledStage::RunTasks() {
     }
   }
   return {};
+}
+
+void CompiledStage::OpenOperands(const Task& task, Fence& fence) const {
+  const Step& step = *task.step;
+  const size_t slack = step.node == nullptr ? kReadableSlack : 0;
+  fence.Open(task.scratch_offset, step.scratch_bytes, slack);
+  for (const auto* operands : {&step.reads, &step.writes}) {
+    for (const ValueId id : *operands) {
+      const Tensor& tensor = stage_->tensor(id);
+      const size_t offset =
+          reinterpret_cast<uintptr_t>(tensor.data) - reinterpret_cast<uintptr_t>(arena_);
+      if (offset < engine_.arena.size()) fence.Open(offset, tensor.bytes, slack);
+    }
+  }
 }
 
 Status CompiledStage::RunProfiled(Task& task) {

@@ -9,6 +9,7 @@
 #include "runtime/program.h"
 #include "runtime/stage_builder.h"
 #include "runtime/stage_memory.h"
+#include "stage/fence.h"
 #include "stage/slot.h"
 #include "stage/step.h"
 
@@ -81,6 +82,7 @@ class CompiledStage {
   void PointToInputsAndArena();
   Status PlaceOutputs();
   Status RunTasks();
+  void OpenOperands(const Task& task, Fence& fence) const;
   Status RunProfiled(Task& task);
   Status AtStep(const Step& step, const Status& fault) const;
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/check.h"
+#include "base/out_of_memory.h"
 #include "darter/packed_views.h"
 #include "format/context.h"
 #include "ops/operands.h"
@@ -188,7 +189,7 @@ Status EntryPoint::Compile() {
 
 Status EntryPoint::Allocate() {
   if (allocated_) return {};
-  const Status status = Compile();
+  const Status status = CatchOutOfMemory([&] { return Compile(); });
   // Even after a failure, the old memory may no longer go with the shapes.
   for (const SlotId id : result_ports_) frame_->slot(id).data = nullptr;
   RETURN_IF_ERROR(status);
@@ -223,14 +224,17 @@ Status EntryPoint::BringResultsHome() {
 Status EntryPoint::Invoke() {
   engine_.cancelled.store(false, std::memory_order_relaxed);
   if (settled_ != nullptr && engine_.delegation.plan(program_.subgraph) == nullptr) {
-    return settled_->RunAgain();
+    return CatchOutOfMemory([&] { return settled_->RunAgain(); });
   }
   return RunFrame();
 }
 
 Status EntryPoint::RunFrame() {
   REQUIRE(allocated_, "tensors must be allocated before a run, and again after a resize");
-  if (bindings_changed_) FindOverlaps();
+  RETURN_IF_ERROR(CatchOutOfMemory([&] {
+    if (bindings_changed_) FindOverlaps();
+    return Status();
+  }));
   const int64_t fallbacks = engine_.delegation.fallbacks();
   Status status = frame_->Run();
   fell_back_ = status.ok() && engine_.delegation.fallbacks() != fallbacks;

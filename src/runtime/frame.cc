@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "base/out_of_memory.h"
 #include "format/context.h"
 #include "runtime/engine.h"
 
@@ -168,7 +169,7 @@ CompiledStage* Frame::OnlyStage() const {
 }
 
 Status Frame::Run() {
-  Status status = RunSegments();
+  Status status = CatchOutOfMemory([&] { return RunSegments(); });
   if (!status.ok()) {
     for (Slot& slot : slots_) slot.Drop();
   }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/check.h"
+#include "base/out_of_memory.h"
 #include "delegates/eager/eager.h"
 #include "flex/node_def.h"
 #include "runtime/engine.h"
@@ -46,12 +47,24 @@ struct Interpreter::Impl : Engine {
     return all;
   }
 
+  Result<std::unique_ptr<EntryPoint>> NewEntryPoint(int32_t subgraph) {
+    ASSIGN_OR_RETURN(std::unique_ptr<Frame> frame, Frame::Create(*this, subgraph, Kept(subgraph)));
+    return std::make_unique<EntryPoint>(*this, std::move(frame));
+  }
+
+  static Result<Interpreter> NewInterpreter(Model model, InterpreterOptions options);
+
   std::vector<int32_t> kept_in_main;
   bool keep_all = false;
   std::vector<std::unique_ptr<EntryPoint>> entry_points;
 };
 
 Result<Interpreter> Interpreter::Create(Model model, InterpreterOptions options) {
+  return CatchOutOfMemory(
+      [&] { return Impl::NewInterpreter(std::move(model), std::move(options)); });
+}
+
+Result<Interpreter> Interpreter::Impl::NewInterpreter(Model model, InterpreterOptions options) {
   const Graph& graph = model.graph();
   RETURN_IF_ERROR(CheckThreads(options.threads));
   for (const int32_t index : options.keep_tensors) {
@@ -95,9 +108,7 @@ Result<Runner*> Interpreter::subgraph(int32_t index) {
   RETURN_IF_ERROR(impl_->CheckSubgraph(index));
   std::unique_ptr<EntryPoint>& entry_point = impl_->entry_points[index];
   if (entry_point == nullptr) {
-    ASSIGN_OR_RETURN(std::unique_ptr<Frame> frame,
-                     Frame::Create(*impl_, index, impl_->Kept(index)));
-    entry_point = std::make_unique<EntryPoint>(*impl_, std::move(frame));
+    ASSIGN_OR_RETURN(entry_point, CatchOutOfMemory([&] { return impl_->NewEntryPoint(index); }));
   }
   return static_cast<Runner*>(entry_point.get());
 }
@@ -122,12 +133,16 @@ void Interpreter::ResetState() { impl_->state.Reset(); }
 void Interpreter::ResetVariableTensors() { impl_->state.ResetVariableTensors(); }
 
 Result<std::vector<std::byte>> Interpreter::SaveState() const {
-  return EncodeState(model().graph(), impl_->state.entries());
+  return CatchOutOfMemory([&]() -> Result<std::vector<std::byte>> {
+    return EncodeState(model().graph(), impl_->state.entries());
+  });
 }
 
 Status Interpreter::RestoreState(std::span<const std::byte> saved) {
-  ASSIGN_OR_RETURN(const std::vector<State::Entry> entries, DecodeState(model().graph(), saved));
-  return impl_->state.Replace(entries);
+  return CatchOutOfMemory([&]() -> Status {
+    ASSIGN_OR_RETURN(const std::vector<State::Entry> entries, DecodeState(model().graph(), saved));
+    return impl_->state.Replace(entries);
+  });
 }
 
 Status Interpreter::SetThreads(int threads) {

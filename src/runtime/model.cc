@@ -1,6 +1,7 @@
 #include "darter/model.h"
 
 #include "base/check.h"
+#include "base/out_of_memory.h"
 #include "format/reader.h"
 #include "graph/validate.h"
 #include "runtime/model_shared.h"
@@ -37,19 +38,22 @@ int64_t Model::Shared::IdOfConstant(int32_t subgraph, int32_t tensor) const {
 }
 
 Result<Model> Model::FromFile(const std::string& path) {
-  ASSIGN_OR_RETURN(Graph graph, ReadTfliteFile(path));
+  ASSIGN_OR_RETURN(Graph graph, CatchOutOfMemory([&] { return ReadTfliteFile(path); }));
   return FromGraph(std::move(graph));
 }
 
 Result<Model> Model::FromBytes(std::span<const std::byte> bytes,
                                std::shared_ptr<const void> owner) {
-  ASSIGN_OR_RETURN(Graph graph, ReadTflite(bytes, std::move(owner)));
+  ASSIGN_OR_RETURN(Graph graph,
+                   CatchOutOfMemory([&] { return ReadTflite(bytes, std::move(owner)); }));
   return FromGraph(std::move(graph));
 }
 
 Result<Model> Model::FromGraph(Graph graph) {
-  RETURN_IF_ERROR(Validate(graph));
-  return Model(std::make_shared<Shared>(std::move(graph)));
+  return CatchOutOfMemory([&]() -> Result<Model> {
+    RETURN_IF_ERROR(Validate(graph));
+    return Model(std::make_shared<Shared>(std::move(graph)));
+  });
 }
 
 const Graph& Model::graph() const { return shared_->graph; }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/check.h"
+#include "exec/node_context.h"
 #include "graph/densify.h"
 #include "runtime/engine.h"
 #include "runtime/model_shared.h"
@@ -115,10 +116,23 @@ class StageBuilder {
     if (const Status fault = stage_.Prepare(node); !fault.ok()) {
       return BlamePinnedShape(program_, slots_, source, stage_.tensors(node.inputs), fault);
     }
+    RETURN_IF_ERROR(CheckSizes(node));
     if (source.mode == ProgramNode::Mode::kFolded && !IsLeftToCompiler(node)) {
       return stage_.Fold(node);
     }
     stage_.nodes.push_back(std::move(node));
+    return {};
+  }
+
+  // Ahead of the compiler, whose own memory grows with these sizes.
+  Status CheckSizes(const StageNode& node) const {
+    for (const auto* operands : {&node.inputs, &node.outputs}) {
+      for (const ValueId id : *operands) {
+        if (id == kOmitted || stage_.values[id].is_constant()) continue;
+        const size_t bytes = stage_.tensor(id).bytes;
+        if (bytes != kUnsized) RETURN_IF_ERROR(CheckAllocation(bytes));
+      }
+    }
     return {};
   }
 

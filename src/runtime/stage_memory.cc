@@ -1,6 +1,7 @@
 #include "runtime/stage_memory.h"
 
 #include "runtime/arena_sweep.h"
+#include "stage/fence.h"
 
 namespace darter {
 namespace {
@@ -48,7 +49,8 @@ StageMemory PlanStageMemory(const Stage& stage, std::span<const Step> steps,
   std::vector<size_t*> offsets;
   const auto request = [&](size_t bytes, int32_t first, int32_t last, size_t& offset) {
     if (bytes == 0) return;
-    allocations.push_back({.bytes = AlignedSize(bytes), .first = first, .last = last});
+    allocations.push_back(
+        {.bytes = AlignedSize(bytes) + kFenceBytes, .first = first, .last = last});
     offsets.push_back(&offset);
   };
   for (ValueId id = 0; id < std::ssize(memory.values); ++id) {

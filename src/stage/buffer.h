@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "darter/status.h"
+#include "stage/poison.h"
 
 namespace darter {
 
@@ -18,6 +19,9 @@ inline constexpr size_t kHugePageBytes = 2 << 20;
 
 // A hint, for memory that starts at a huge page and will be used up to some point.
 void PreferHugePages(void* memory, size_t bytes);
+
+// An error if `bytes` is past the limit for one allocation, which DARTER_MAX_ALLOCATION can set.
+Status CheckAllocation(size_t bytes);
 
 // Aligned heap memory. The pages of a large one cost nothing until they are written.
 class Buffer {
@@ -33,11 +37,17 @@ class Buffer {
   // Makes the size at least `bytes`. Growing loses the contents, and failing changes nothing.
   Status Reserve(size_t bytes);
 
+  // Has a sanitizer report any access past the first `bytes`, until the next call.
+  void UseOnly(size_t bytes) {
+    Poison(data(), size_);
+    Unpoison(data(), bytes);
+  }
+
  private:
   struct Free {
     void operator()(void* memory) const { std::free(memory); }
   };
-  static Result<Buffer> Adopt(void* memory, size_t bytes);
+  static Result<Buffer> Adopt(void* memory, size_t bytes, size_t spare);
 
   std::unique_ptr<void, Free> memory_;
   size_t size_ = 0;

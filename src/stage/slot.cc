@@ -30,6 +30,7 @@ Status Slot::Place(BlockPool& pool, Slot* donor) {
   } else {
     ASSIGN_OR_RETURN(block, pool.Take(bytes));
   }
+  block->memory.UseOnly(bytes);
   data = block->memory.data();
   return {};
 }
@@ -37,12 +38,14 @@ Status Slot::Place(BlockPool& pool, Slot* donor) {
 Status Slot::MakeWritable(BlockPool& pool, size_t new_bytes) {
   if (!block || block->holders > 1 || block->memory.size() < new_bytes) {
     ASSIGN_OR_RETURN(BlockRef fresh, pool.Take(new_bytes));
+    fresh->memory.UseOnly(new_bytes);
     if (data != nullptr) {
       std::copy_n(raw().data(), std::min(bytes, new_bytes), fresh->memory.data());
     }
     block = std::move(fresh);
     data = block->memory.data();
   }
+  block->memory.UseOnly(new_bytes);
   bytes = new_bytes;
   return {};
 }

@@ -8,6 +8,7 @@
 #include "base/check.h"
 #include "cpu/integer_math.h"
 #include "cpu/schedule/flush_denormals.h"
+#include "stage/fence.h"
 
 namespace darter::cpu {
 namespace {
@@ -49,7 +50,7 @@ class Chain final : public Kernel {
   Status Reserve() { return target_.Reserve(split_.tasks, task_bytes_); }
 
   Status Run(std::byte* /*scratch*/) override {
-    target_.pool.Run(split_.tasks, [this](int i) { RunTask(i, target_.scratch[i].data()); });
+    target_.pool.Run(split_.tasks, [this](int i) { RunTask(i, target_.scratch[i]); });
     return {};
   }
 
@@ -135,16 +136,16 @@ class Chain final : public Kernel {
   // A task's scratch is that of its layers, which they share, and then its rings.
   void PlaceRings() {
     for (int32_t i = 0; i <= rings(); ++i) {
-      task_bytes_ =
-          std::max<size_t>(task_bytes_, RoundUp(layers_[i]->ScratchBytes(most_rows_[i]), 64));
+      scratch_bytes_ = std::max(scratch_bytes_, layers_[i]->ScratchBytes(most_rows_[i]));
     }
+    task_bytes_ = AlignedSize(scratch_bytes_) + kFenceBytes;
     std::vector<RowBuffer> buffers;
     for (int32_t i = 0; i < rings(); ++i) {
       const size_t row_bytes = layers_[i]->output.layout.row_bytes;
       buffers.push_back(
           {.row_bytes = row_bytes, .capacity = static_cast<uint32_t>(capacities_[i])});
       ring_offsets_.push_back(task_bytes_);
-      task_bytes_ += RoundUp(capacities_[i] * row_bytes, 64);
+      task_bytes_ += AlignedSize(capacities_[i] * row_bytes) + kFenceBytes;
     }
     task_bytes_ += kReadableSlack;
     for (const Whole& whole : wholes_) {
@@ -154,11 +155,17 @@ class Chain final : public Kernel {
     for (Task& task : tasks_) task.buffers = buffers;
   }
 
-  void RunTask(int index, std::byte* scratch) {
+  void RunTask(int index, Buffer& memory) {
     std::optional<FlushDenormals> flush;
     if (convolves_floats_) flush.emplace();
     std::vector<RowBuffer>& buffers = tasks_[index].buffers;
-    for (int32_t i = 0; i < rings(); ++i) buffers[i].base = scratch + ring_offsets_[i];
+    std::byte* const scratch = memory.data();
+    Fence fence(memory);
+    fence.Open(0, scratch_bytes_, kReadableSlack);
+    for (int32_t i = 0; i < rings(); ++i) {
+      buffers[i].base = scratch + ring_offsets_[i];
+      fence.Open(ring_offsets_[i], buffers[i].capacity * buffers[i].row_bytes, kReadableSlack);
+    }
     for (const Band& band : tasks_[index].bands) {
       for (int32_t batch = band.batches.begin; batch < band.batches.end; ++batch) {
         RowBuffer* buffer = &buffers[rings()];
@@ -188,6 +195,7 @@ class Chain final : public Kernel {
   std::vector<int32_t> capacities_;
   std::vector<int32_t> most_rows_;
   std::vector<size_t> ring_offsets_;
+  size_t scratch_bytes_ = 0;
   size_t task_bytes_ = 0;
   bool convolves_floats_ = false;
   std::vector<Task> tasks_;

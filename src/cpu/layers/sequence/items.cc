@@ -6,6 +6,7 @@
 
 #include "base/check.h"
 #include "cpu/schedule/flush_denormals.h"
+#include "stage/fence.h"
 
 namespace darter::cpu {
 namespace {
@@ -24,6 +25,8 @@ class ItemsKernel final : public Kernel {
     target_.pool.Run(tasks_, [this](int task) {
       std::optional<FlushDenormals> flush;
       if (multiplies_floats_) flush.emplace();
+      Fence fence(target_.scratch[task]);
+      fence.Open(0, items_.scratch_bytes, kReadableSlack);
       items_.run(items_.count * task / tasks_, items_.count * (task + 1) / tasks_,
                  target_.scratch[task].data());
     });
