@@ -5,6 +5,7 @@ option(DARTER_BUILD_CLI "Build the darter command" ON)
 option(DARTER_BUILD_TESTS "Build the C++ tests" OFF)
 option(DARTER_BUILD_PYTHON "Build the Python package" OFF)
 option(DARTER_BUNDLE_LIBRARIES "Install the command with its libraries from .toolchain/" OFF)
+option(DARTER_SANITIZE "Build with ASan, UBSan and the coverage that libFuzzer needs" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +20,13 @@ endif()
 
 # Float arithmetic decides integers in places, so only explicit FMA is allowed.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+
+if(DARTER_SANITIZE)
+  # Checks of scope would keep every vector of a kernel in memory.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-address-use-after-scope
+    -fsanitize-coverage=inline-8bit-counters,pc-table)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

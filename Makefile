@@ -7,6 +7,10 @@ TESTS ?=
 # Passed to bench/compare.py: make bench MODELS='models/ --threads 2'
 MODELS ?= examples/demo
 
+# make fuzz FUZZERS='graph spec' FUZZ_SECONDS=1200
+FUZZERS ?= graph bytes options metadata spec
+FUZZ_SECONDS ?= 60
+
 BUILD := build/$(PRESET)
 TOOLS := $(CURDIR)/.toolchain
 MACHINE := $(shell uname -m)
@@ -19,7 +23,8 @@ export DARTER_BUILD := $(CURDIR)/$(BUILD)
 # Lets the cache serve every clone and every folder under build/.
 export CCACHE_BASEDIR := $(CURDIR)
 
-.PHONY: build configure demo test test-arm test-dist conformance bench bench-cases lint format dist clean
+.PHONY: build configure demo test test-arm test-dist conformance bench bench-cases lint \
+  format dist clean test-sanitizers fuzz
 .NOTPARALLEL:
 
 build: configure
@@ -48,6 +53,25 @@ test-arm:
 	cmake --build build/arm --target darter_tests darter_pipe
 	ctest --test-dir build/arm --output-on-failure --no-tests=error
 	python -m pytest tests/arm/parity.py
+
+test-sanitizers fuzz: export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
+test-sanitizers:
+	@$(BOOTSTRAP) build
+	@cmake --preset sanitizer --log-level=WARNING
+	cmake --build build/sanitizer --target darter_tests
+	build/sanitizer/tests/darter_tests --gtest_brief=1
+
+# What the fuzzers learn, and each input that fails, stays in build/fuzz.
+fuzz:
+	@$(BOOTSTRAP) build test
+	@cmake --preset sanitizer --log-level=WARNING
+	cmake --build build/sanitizer --target $(FUZZERS:%=fuzz_%)
+	PYTHONPATH=tests python -m fuzz.seeds build/fuzz
+	for name in $(FUZZERS); do \
+	  build/sanitizer/tests/fuzz/fuzz_$$name build/fuzz/$$name -artifact_prefix=build/fuzz/$$name- \
+	    -max_total_time=$(FUZZ_SECONDS) -timeout=20 -malloc_limit_mb=256 -max_len=32768 \
+	    -entropic_scale_per_exec_time=1 || exit; \
+	done
 
 conformance: build
 	@$(BOOTSTRAP) build test

@@ -16,12 +16,19 @@ else()
 endif()
 
 list(FILTER sources EXCLUDE REGEX /diff/faulty_plugin.cc$)
+list(FILTER sources EXCLUDE REGEX /tests/fuzz/)
 add_executable(darter_tests ${sources})
 target_include_directories(darter_tests PRIVATE .)
 target_link_libraries(darter_tests PRIVATE GTest::gtest_main darter_c_objects darter_internal)
 # Test code is large and cold, so optimizing it only costs build time.
 target_compile_options(darter_tests PRIVATE -O0)
 add_test(NAME darter_tests COMMAND darter_tests)
+if(DARTER_SANITIZE)
+  # Checks of the tests' own arithmetic would cost as much again.
+  target_compile_options(darter_tests PRIVATE
+    -fno-sanitize=undefined -fno-sanitize-coverage=inline-8bit-counters,pc-table)
+endif()
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 
 add_library(faulty_plugin MODULE diff/faulty_plugin.cc)
 target_link_libraries(faulty_plugin PRIVATE darter_tools)
