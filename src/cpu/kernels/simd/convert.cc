@@ -1,5 +1,6 @@
 #include "cpu/kernels/convert.h"
 
+#include "cpu/kernels/simd/halves.h"
 #include "cpu/kernels/simd/lanes.h"
 
 namespace darter::cpu::DARTER_ISA {
@@ -69,13 +70,9 @@ void InterleaveQuads(const uint8_t* const* rows, size_t count, uint8_t flip, voi
 }
 
 void WidenFloat16(const void* input, size_t count, float* output) {
-  constexpr hn::Rebind<uint16_t, hn::ScalableTag<float>> kBits;
-  constexpr hn::Rebind<hwy::float16_t, hn::ScalableTag<float>> kF16;
-  ForEachBlock<kLanes>({static_cast<const uint16_t*>(input)}, count, output,
-                       [&](const uint16_t* const* in, float* out) {
-                         const auto halves = hn::BitCast(kF16, hn::LoadU(kBits, in[0]));
-                         hn::StoreU(hn::PromoteTo(kF32, halves), kF32, out);
-                       });
+  ForEachBlock<kLanes>(
+      {static_cast<const uint16_t*>(input)}, count, output,
+      [&](const uint16_t* const* in, float* out) { hn::StoreU(LoadHalves(in[0]), kF32, out); });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "cpu/kernels/dots.h"
 
 #include "cpu/kernels/simd/arithmetic.h"
+#include "cpu/kernels/simd/halves.h"
 #include "cpu/kernels/simd/tile.h"
 
 namespace darter::cpu::DARTER_ISA {
@@ -96,10 +97,7 @@ struct HalfFactor : FloatFactor {
   using Weight = uint16_t;
 
   static HWY_INLINE F32 Load(const std::byte* weights) {
-    constexpr hn::Rebind<uint16_t, hn::ScalableTag<float>> kBits;
-    constexpr hn::Rebind<hwy::float16_t, hn::ScalableTag<float>> kF16;
-    return hn::PromoteTo(
-        kF32, hn::BitCast(kF16, hn::LoadU(kBits, reinterpret_cast<const uint16_t*>(weights))));
+    return LoadHalves(reinterpret_cast<const uint16_t*>(weights));
   }
 };
 

@@ -1,6 +1,7 @@
 #include "cpu/kernels/plain_map.h"
 
 #include "cpu/kernels/simd/elements.h"
+#include "cpu/kernels/simd/halves.h"
 
 namespace darter::cpu::DARTER_ISA {
 namespace {
@@ -65,9 +66,8 @@ void Convert(const NoParams& /*params*/, const MapCall& call) {
 constexpr hn::Rebind<hwy::float16_t, hn::ScalableTag<float>> kF16;
 
 void HalfToFloat(const NoParams& /*params*/, const MapCall& call) {
-  MapBlocks<kLanes, 1, uint16_t, float>(call, [](const uint16_t* const* in, float* out) {
-    StoreNarrow(hn::PromoteTo(kF32, hn::BitCast(kF16, hn::LoadU(kNarrow<uint16_t>, in[0]))), out);
-  });
+  MapBlocks<kLanes, 1, uint16_t, float>(
+      call, [](const uint16_t* const* in, float* out) { StoreNarrow(LoadHalves(in[0]), out); });
 }
 
 void FloatToHalf(const NoParams& /*params*/, const MapCall& call) {
