@@ -82,14 +82,14 @@ void ThreadPool::Reserve(int tasks) {
   while (std::ssize(workers_) + 1 < std::min(tasks, threads_)) {
     Worker& worker = workers_.emplace_back();
     worker.task = static_cast<int>(workers_.size());
+    sem_init(&worker.posts, 0, 0);
     if (pthread_create(&worker.thread, nullptr, serve, &worker) != 0) return workers_.pop_back();
   }
 }
 
 void ThreadPool::Post(Worker& worker, State state) {
   worker.state.store(state, std::memory_order_release);
-  worker.posts.fetch_add(1);
-  worker.posts.notify_one();
+  sem_post(&worker.posts);
 }
 
 void ThreadPool::Fork(int tasks, Job job) {
@@ -117,9 +117,9 @@ void ThreadPool::Fork(int tasks, Job job) {
 }
 
 void ThreadPool::Serve(Worker& worker) {
-  for (uint32_t seen = 0;;) {
-    if (!SpinUntil([&] { return worker.posts.load() != seen; })) worker.posts.wait(seen);
-    seen = worker.posts.load();
+  while (true) {
+    // Waking for nothing, as a signal can make it, is harmless.
+    if (!SpinUntil([&] { return sem_trywait(&worker.posts) == 0; })) sem_wait(&worker.posts);
     State state = State::kPosted;
     if (worker.state.compare_exchange_strong(state, State::kRunning)) {
       worker.job.call(worker.job.self, worker.task);

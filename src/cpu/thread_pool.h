@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include <atomic>
 #include <cstdint>
@@ -38,7 +39,8 @@ class ThreadPool {
   enum class State : uint32_t { kIdle, kPosted, kRunning, kStopping };
   struct alignas(128) Worker {
     std::atomic<State> state = State::kIdle;
-    std::atomic<uint32_t> posts = 0;  // What the thread sleeps on.
+    // What the thread sleeps on. An atomic's wait would tie libdarter.a to the newest libstdc++.
+    sem_t posts{};
     Job job;
     int task = 0;
     pthread_t thread{};
