@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <new>
 #include <string>
 
 #include "cli/commands.h"
@@ -413,7 +414,7 @@ int Main(int argc, char** argv) {
     Complain(std::string(error.what()) + " (see --help)");
     return kBadUsage;
   } catch (const std::exception& error) {
-    Complain(error.what());
+    Complain(dynamic_cast<const std::bad_alloc*>(&error) ? "memory ran out" : error.what());
     return app.got_subcommand("diff") || app.got_subcommand("test") ? kNotCompared : kFailed;
   }
   if (app.get_subcommands().empty()) {
