@@ -24,7 +24,7 @@ export DARTER_BUILD := $(CURDIR)/$(BUILD)
 export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: build configure demo test test-arm test-dist conformance bench bench-cases lint \
-  format dist clean test-sanitizers fuzz
+  format dist clean test-sanitizers fuzz test-threads soak
 .NOTPARALLEL:
 
 build: configure
@@ -73,6 +73,16 @@ fuzz:
 	    -entropic_scale_per_exec_time=1 || exit; \
 	done
 
+test-threads:
+	@$(BOOTSTRAP) build
+	@cmake --preset thread --log-level=WARNING
+	cmake --build build/thread --target darter_tests
+	build/thread/tests/darter_tests --gtest_brief=1
+
+soak: configure
+	cmake --build $(BUILD) --target darter_tests
+	DARTER_SOAK=1000000 $(BUILD)/tests/darter_tests --gtest_filter='Soak.*'
+
 conformance: build
 	@$(BOOTSTRAP) build test
 	$(PYTEST) tests/conformance --long
@@ -103,14 +113,10 @@ format:
 	ruff check --fix-only
 	ruff format
 
-# Without its default configuration, the compiler records no path to .toolchain/ in the binaries.
-dist: export LDFLAGS := --no-default-config --sysroot=$(TOOLS)/$(MACHINE)-conda-linux-gnu/sysroot \
-  -static-libstdc++ -static-libgcc -Wl,--exclude-libs,libstdc++.a -s
 dist:
 	@$(BOOTSTRAP) build dist
 	rm -rf dist
-	python -m pip wheel . --quiet --no-build-isolation --no-deps --wheel-dir dist \
-	  -C build-dir=build/dist -C cmake.args=--preset=dist
+	python -m pip wheel . --quiet --no-build-isolation --no-deps --wheel-dir dist -C build-dir=build/dist
 	python -m wheel tags --remove --platform-tag manylinux_2_28_$(MACHINE) dist/*.whl
 	cpack --config build/dist/CPackConfig.cmake -B build/dist/package
 	mv build/dist/package/darter-*.tar.gz dist/
@@ -127,7 +133,7 @@ test-dist: dist
 	mkdir $(DARTER_BUILD)
 	tar -xf dist/*.tar.gz -C $(DARTER_BUILD) --strip-components=1
 	$(INSTALLED)/venv/bin/python -m pytest -o pythonpath=tests \
-	  tests/c_api tests/cli tests/python tests/test_install.py
+	  tests/c_api tests/cli tests/python tests/test_install.py tests/distribution.py
 
 clean:
 	rm -rf build dist

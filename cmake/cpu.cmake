@@ -1,6 +1,6 @@
 # The CPU backend. src/cpu/kernels/simd is compiled once per instruction-set level.
 
-find_path(HWY_INCLUDE_DIR hwy/highway.h REQUIRED)
+find_package(hwy 1.4 REQUIRED)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(all_isas neon neondot)
@@ -36,7 +36,8 @@ foreach(isa IN LISTS isas)
   string(APPEND built_isas " X(${isa}, argument)")
   add_library(darter_${isa} OBJECT ${simd_sources})
   target_include_directories(darter_${isa} PRIVATE include src ${PROJECT_BINARY_DIR}/generated)
-  target_include_directories(darter_${isa} SYSTEM PRIVATE ${HWY_INCLUDE_DIR})
+  target_include_directories(darter_${isa} SYSTEM PRIVATE
+    $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_options(darter_${isa} PRIVATE ${flags_${isa}} -fno-exceptions)
   target_compile_definitions(darter_${isa} PRIVATE
     DARTER_ISA=${isa} HWY_HEADER_ONLY HWY_DISABLE_PCLMUL_AES)

@@ -20,6 +20,17 @@ install(EXPORT darterTargets NAMESPACE darter:: DESTINATION ${config_dir} COMPON
 install(FILES cmake/darterConfig.cmake ${PROJECT_BINARY_DIR}/darterConfigVersion.cmake
   DESTINATION ${config_dir} COMPONENT native)
 
+# Each finds the prefix from its own place, so the prefix can move.
+function(darter_install_pkg_config name description)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}
+    OUTPUT_VARIABLE headers)
+  configure_file(cmake/library.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT native)
+endfunction()
+darter_install_pkg_config(darter "A runtime for .tflite models, in C++20")
+darter_install_pkg_config(tensorflowlite_c "Darter under LiteRT's C interface")
+
 # Puts the command in `bin_dir`. What is bundled with it goes under `prefix`, which has that folder.
 function(darter_install_cli component bin_dir prefix)
   install(TARGETS darter_cli RUNTIME_DEPENDENCY_SET ${component}_libraries

@@ -1,6 +1,7 @@
 # The Python package. The build tree holds an importable copy at <build>/python/darter.
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+  ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
@@ -8,7 +9,8 @@ find_package(nanobind CONFIG REQUIRED)
 set(package_dir ${PROJECT_BINARY_DIR}/python/darter)
 
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/python/*.cc)
-nanobind_add_module(darter_python NB_DOMAIN darter NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
+nanobind_add_module(darter_python STABLE_ABI NB_DOMAIN darter NB_SUPPRESS_WARNINGS NOMINSIZE
+  ${sources})
 target_link_libraries(darter_python PRIVATE darter_tools)
 target_compile_definitions(darter_python PRIVATE DARTER_VERSION="${PROJECT_VERSION}")
 set_target_properties(darter_python PROPERTIES

@@ -26,8 +26,15 @@ def prefix(tmp_path_factory, build):
     if not (build / "CMakeCache.txt").exists():
         return build  # It is the unpacked archive.
     folder = tmp_path_factory.mktemp("prefix")
-    output_of("cmake", "--install", build, "--prefix", folder)
-    return folder
+    output_of("cmake", "--install", build, "--prefix", folder / "installed")
+    return (folder / "installed").rename(folder / "moved")
+
+
+def compile_with(prefix, library, *command):
+    """Builds a program with the flags that pkg-config gives."""
+    (description,) = prefix.glob(f"lib*/pkgconfig/{library}.pc")
+    flags = output_of("pkgconf", "--cflags", "--libs", description).split()
+    output_of(*command, *flags, f"-Wl,-rpath,{description.parents[1]}")
 
 
 def test_the_command_runs(prefix):
@@ -51,6 +58,14 @@ def test_a_cmake_project_links_each_library(prefix, tmp_path):
         assert output_of(tmp_path / program, DEMO / "shapes.tflite") == f"class {square}\n"
     verdict = output_of(tmp_path / "compare", DEMO / "shapes.tflite", "reference", "cpu")
     assert verdict == "cpu agrees with reference.\n"
+
+
+def test_a_c_program_links_by_pkg_config(prefix, tmp_path):
+    code = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c.md").read_text(), re.DOTALL)[0]
+    (source := tmp_path / "app.c").write_text(code)
+    (model := tmp_path / "model.tflite").write_bytes(models.arithmetic())
+    compile_with(prefix, "tensorflowlite_c", "clang", source, "-o", tmp_path / "app")
+    assert output_of(tmp_path / "app", model) == "1 2 3\n"
 
 
 def test_the_shared_library_exports_only_its_api(prefix):
@@ -86,7 +101,5 @@ def test_the_examples_in_the_manual_run(prefix, tmp_path):
     g.op("Sinh", [g.input("float32", [2])], g.result("float32", [2]))
     (sinh := tmp_path / "sinh.tflite").write_bytes(models.finish(g))
     (same := tmp_path / "same.tflite").write_bytes(models.identity("float32", [1, 224, 224, 3]))
-    (library,) = prefix.glob("lib*/libdarter.so")
-    flags = "-std=c++20", "-I", prefix / "include", f"-Wl,-rpath,{library.parent}"
-    output_of("clang++", *flags, source, library, "-o", tmp_path / "manual")
+    compile_with(prefix, "darter", "clang++", "-std=c++20", source, "-o", tmp_path / "manual")
     assert output_of(tmp_path / "manual", same, sinh) == "1 5 1.175\n"

@@ -62,7 +62,7 @@ def channel_alias() -> str | None:
     return os.getenv("CONDA_CHANNEL_ALIAS") or aliases[-1]
 
 
-async def install_with_rattler(wanted: list[str]) -> None:
+async def install_with_rattler(wanted: list[str], prefix: Path) -> None:
     """Adds to the environment: what it has stays, and changes version only if it must."""
     import rattler
 
@@ -70,7 +70,7 @@ async def install_with_rattler(wanted: list[str]) -> None:
     client = rattler.Client.from_config(config)
     alias = channel_alias()
     channels = rattler.ChannelConfig(alias.rstrip("/") + "/") if alias else config.channel_config
-    present = [rattler.PrefixRecord.from_path(path) for path in PREFIX.glob("conda-meta/*.json")]
+    present = [rattler.PrefixRecord.from_path(path) for path in prefix.glob("conda-meta/*.json")]
     records = await rattler.solve(
         [rattler.Channel("conda-forge", channels)],
         wanted + [record.name.normalized for record in present],
@@ -78,14 +78,14 @@ async def install_with_rattler(wanted: list[str]) -> None:
         locked_packages=present,
         virtual_packages=rattler.VirtualPackage.detect(),
     )
-    await rattler.install(records, PREFIX, client=client, show_progress=sys.stderr.isatty())
+    await rattler.install(records, prefix, client=client, show_progress=sys.stderr.isatty())
 
     # Distributions carry the licences of the libraries in them.
-    for path in PREFIX.glob("conda-meta/*.json"):
+    for path in prefix.glob("conda-meta/*.json"):
         record = rattler.PrefixRecord.from_path(path)
         licenses = Path(record.extracted_package_dir or "", "info/licenses")
         if licenses.is_dir():
-            folder = PREFIX / "share/licenses" / record.name.normalized
+            folder = prefix / "share/licenses" / record.name.normalized
             shutil.copytree(licenses, folder, dirs_exist_ok=True)
 
 
@@ -96,7 +96,7 @@ def install_conda_packages(wanted: list[str]) -> None:
         installer = pins(["bootstrap"], "pypi")
         subprocess.run([python, *PIP_INSTALL, "--target", library, *installer], check=True)
         sys.path.insert(0, str(library))
-        asyncio.run(install_with_rattler(wanted))
+        asyncio.run(install_with_rattler(wanted, PREFIX))
 
 
 def main(groups: list[str]) -> None:
