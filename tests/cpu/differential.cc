@@ -6,8 +6,10 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <string>
 
+#include "cpu/guarded_memory.h"
 #include "darter/cpu.h"
 #include "darter/interpreter.h"
 
@@ -18,23 +20,31 @@ bool IsQuantizedType(DType type) {
   return type == DType::kInt8 || type == DType::kUInt8 || type == DType::kInt16;
 }
 
-// Inputs and outputs are bound to allocations of their exact size, which sanitizers guard.
+using Edge = GuardedMemory::Edge;
+
+// Inputs and outputs are bound to memory that has a guard page at `edge`.
 struct Run {
   Run(const Model& model, const InterpreterOptions& options,
-      std::vector<std::vector<std::byte>> values)
-      : interpreter(Interpreter::Create(model, options)), inputs(std::move(values)) {
-    status = interpreter.ok() ? Invoke() : interpreter.status();
+      std::span<const std::vector<std::byte>> values, Edge edge)
+      : interpreter(Interpreter::Create(model, options)) {
+    for (const std::vector<std::byte>& value : values) {
+      std::ranges::copy(value, inputs.emplace_back(value.size(), edge).bytes().begin());
+    }
+    status = interpreter.ok() ? Invoke(edge) : interpreter.status();
   }
 
-  Status Invoke() {
+  Status Invoke(Edge edge) {
     Runner& main = interpreter->main();
     if (Status failure = main.Allocate(); !failure.ok()) return failure;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (Status failure = main.Bind(main.inputs()[i], inputs[i]); !failure.ok()) return failure;
+      if (Status failure = main.Bind(main.inputs()[i], inputs[i].bytes()); !failure.ok())
+        return failure;
     }
     for (const int32_t index : main.outputs()) {
-      outputs.emplace_back(main.tensor(index).bytes, std::byte{0xA5});
-      if (Status failure = main.Bind(index, outputs.back()); !failure.ok()) return failure;
+      const std::span<std::byte> output =
+          outputs.emplace_back(main.tensor(index).bytes, edge).bytes();
+      std::ranges::fill(output, std::byte{0xA5});
+      if (Status failure = main.Bind(index, output); !failure.ok()) return failure;
     }
     if (Status failure = main.Allocate(); !failure.ok()) return failure;
     interpreter->SetProfiling(true);
@@ -42,8 +52,8 @@ struct Run {
   }
 
   darter::Result<Interpreter> interpreter;
-  std::vector<std::vector<std::byte>> inputs;
-  std::vector<std::vector<std::byte>> outputs;
+  std::deque<GuardedMemory> inputs;
+  std::deque<GuardedMemory> outputs;
   Status status;
 };
 
@@ -141,15 +151,18 @@ void Trial::ExpectAgreement(int32_t output, OpCode compiled, float tolerance) {
   graph.Output(output);
   const darter::Result<Model> model = Model::FromGraph(builder_.Build());
   ASSERT_TRUE(model.ok()) << model.status().message();
-  Run expected(*model, {.backend = Backend::kReference}, inputs_);
+  Run expected(*model, {.backend = Backend::kReference}, inputs_, Edge::kEnd);
   ASSERT_TRUE(expected.status.ok()) << expected.status.message();
 
   for (const std::string_view isa : AvailableIsas()) {
     for (const int threads : {1, 2}) {
       SCOPED_TRACE(std::string(isa) + " with " + std::to_string(threads) + " thread(s)");
-      Run got(*model, {.threads = threads, .isa = std::string(isa)}, inputs_);
+      Run got(*model, {.threads = threads, .isa = std::string(isa)}, inputs_,
+              OneOf({Edge::kStart, Edge::kEnd, Edge::kEnd}));
       ASSERT_TRUE(got.status.ok()) << got.status.message();
-      ASSERT_TRUE(got.inputs == inputs_) << "an input was overwritten";
+      ASSERT_TRUE(
+          std::ranges::equal(got.inputs, inputs_, std::ranges::equal, &GuardedMemory::bytes))
+          << "an input was overwritten";
       for (const StepProfile& step : got.interpreter->profile()) {
         ASSERT_FALSE(step.reference &&
                      (compiled == OpCode::kCustom || step.label == Name(compiled)))
