@@ -94,6 +94,7 @@ def test_int8_outputs_are_real_and_uint8_outputs_are_stored(darter, dtype, value
         (KEYED + 'id: "', "line 10: a quotation is never closed"),
         (KEYED + "invoke", "line 10: the text ends where a value should be"),
         (KEYED + "a {" * 100, "line 10: blocks are nested too deeply"),
+        (KEYED + 'reshape { input: "99999,99999" } invoke {}', "are past the limit"),
         (KEYED.replace("1e1", "ten"), "line 6: 'ten' is not a number"),
         (
             KEYED.replace("1,1,1,", ""),

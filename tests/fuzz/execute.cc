@@ -12,16 +12,13 @@
 #include "darter/micro.h"
 #include "format/graph_storage.h"
 #include "format/reader.h"
+#include "fuzz/limit.h"
 #include "ops/table.h"
 
 namespace darter::fuzz {
 namespace {
 
-// A valid model may take any time. These keep runs short, so that a timeout means a fault.
-constexpr int kMostSteps = 400;
-constexpr size_t kMostBytes = 1 << 19;
-[[maybe_unused]] const bool kLimited =
-    setenv("DARTER_MAX_ALLOCATION", std::to_string(kMostBytes).c_str(), 0) == 0;
+constexpr int kMostSteps = 400;  // A valid model may loop for ever.
 
 using Outputs = std::vector<std::vector<std::byte>>;
 

@@ -11,8 +11,8 @@ thread_local int allocations_left = 0;
 }  // namespace
 
 void* operator new(size_t bytes) {
-  if (allocations_left > 0 && --allocations_left == 0) throw std::bad_alloc();
-  void* const memory = std::malloc(bytes);
+  void* const memory = allocations_left == 1 ? nullptr : std::malloc(bytes);
+  if (allocations_left > 0) --allocations_left;
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }

@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "base/check.h"
+#include "base/out_of_memory.h"
 #include "diff/spec/numbers.h"
 #include "diff/spec/spec.h"
 #include "diff/spec/syntax.h"
+#include "stage/buffer.h"
 #include "toolkit/file.h"
 #include "toolkit/text.h"
 
@@ -52,8 +54,9 @@ Status ForEachPort(const Field& block, std::string_view name, std::span<const Po
 Result<Array> Zeros(const Port& port, const Shape& shape) {
   const Tensor& like = port.declared->tensor;
   ASSIGN_OR_RETURN(const size_t bytes, ByteSize(like.type, shape));
-  if (like.type == DType::kString)
-    return StringsOf(std::vector<std::string>(shape.elements()), shape);
+  const bool is_text = like.type == DType::kString;
+  RETURN_IF_ERROR(CheckAllocation(is_text ? shape.elements() * sizeof(std::string) : bytes));
+  if (is_text) return StringsOf(std::vector<std::string>(shape.elements()), shape);
   return Array{like.type, shape, like.quantization, std::string(bytes, '\0')};
 }
 
@@ -227,8 +230,10 @@ Array Expectation::Beside(const Array& actual) const {
 Result<std::vector<Script>> ReadSpec(const std::string& path, const std::string& model,
                                      const std::string& signature) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
-  return About(path,
-               ReadScripts(text, std::filesystem::path(path).parent_path(), model, signature));
+  return About(path, CatchOutOfMemory([&] {
+                 return ReadScripts(text, std::filesystem::path(path).parent_path(), model,
+                                    signature);
+               }));
 }
 
 }  // namespace darter::diff

@@ -11,6 +11,7 @@
 
 #include "darter/graph_builder.h"
 #include "darter/model.h"
+#include "fuzz/limit.h"
 
 namespace darter {
 namespace {
