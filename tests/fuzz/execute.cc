@@ -105,8 +105,13 @@ void Isolate(Graph& graph) {
       if (info.is_constant()) SetConstantData(info.tensor, KeepBytes(graph, info.tensor.raw()));
     }
     for (TensorInfo& info : subgraph.tensors) {
-      if (static_cast<size_t>(info.block_scales) >= subgraph.tensors.size()) continue;
-      info.tensor.quantization.blocks.scales = subgraph.tensors[info.block_scales].tensor.data;
+      if (info.tensor.quantization.blocks == nullptr) continue;
+      BlockQuantization blocks = *info.tensor.quantization.blocks;
+      blocks.scales.data = subgraph.tensors[info.block_scales].tensor.data;
+      if (blocks.has_zero_points()) {
+        blocks.zero_points.data = subgraph.tensors[info.block_zero_points].tensor.data;
+      }
+      info.tensor.quantization.blocks = &Keep(graph, blocks);
     }
     for (Node& node : subgraph.nodes) node.custom_options = KeepCopy(graph, node.custom_options);
   }
