@@ -123,7 +123,7 @@ Status HostContext::Claim() {
 TfLiteDelegateParams HostContext::ParamsOf(const Partition& partition,
                                            std::vector<abi::IntArray>& arrays) {
   const auto keep = [&](std::span<const int32_t> values) {
-    return arrays.emplace_back(abi::NewIntArray(values)).get();
+    return arrays.emplace_back(abi::IntArray(abi::NewIntArray(values))).get();
   };
   return {&delegate_, keep(partition.nodes), keep(partition.inputs), keep(partition.outputs)};
 }
