@@ -1,29 +1,7 @@
-#include <cstdlib>
-#include <new>
+#include <optional>
 
+#include "base/allocations.h"
 #include "runtime/fixture.h"
-
-// ThreadSanitizer's operator new cannot be replaced.
-#ifndef __SANITIZE_THREAD__
-namespace {
-
-// If positive, the allocation that brings it to zero fails.
-thread_local int allocations_left = 0;
-
-}  // namespace
-
-void* operator new(size_t bytes) {
-  void* const memory = allocations_left == 1 ? nullptr : std::malloc(bytes);
-  if (allocations_left > 0) --allocations_left;
-  if (memory == nullptr) throw std::bad_alloc();
-  return memory;
-}
-void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return std::malloc(bytes);
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
-#endif
 
 namespace darter::test {
 namespace {
@@ -44,7 +22,6 @@ TEST_P(Limits, AHugeResultOfDataIsRefused) {
                        "past the limit of 17179869184"));
 }
 
-#ifndef __SANITIZE_THREAD__
 TEST_P(Limits, AnyFailedAllocationIsAnError) {
   const Ids results = While(main_, {main_.In(), main_.In({2})}, 2, [](Net& body, const Ids& in) {
     return Ids{body.Plus(in[0], 1), body.Pad(in[1], 1, 0)};
@@ -61,9 +38,11 @@ TEST_P(Limits, AnyFailedAllocationIsAnError) {
   };
   int errors = 0;
   for (int failing = 1;; ++failing) {
-    allocations_left = failing;
+    std::optional<Shortage> shortage(std::in_place, failing);
     const Status status = run();
-    if (std::exchange(allocations_left, 0) > 0) {
+    const bool struck = shortage->struck();
+    shortage.reset();
+    if (!struck) {
       Check(status);
       break;
     }
@@ -73,7 +52,6 @@ TEST_P(Limits, AnyFailedAllocationIsAnError) {
   }
   EXPECT_GT(errors, 100);
 }
-#endif
 
 }  // namespace
 }  // namespace darter::test
