@@ -184,7 +184,8 @@ void Dots(const Rows& rows, const void* vector, void* sums) {
       DARTER_UNROLL
       for (int i = 0; i < kRows; ++i) {
         Vector weights = Factor::Load(group.rows[i] + last * kWeightBytes);
-        if constexpr (hwy::IsFloat<Element>()) weights = hn::And(mask, weights);  // Of infinities.
+        // A masked factor is not enough if a weight is infinite, or if bytes have an offset.
+        if constexpr (hwy::IsFloat<Element>() || kByteOffset != 0) weights = hn::And(mask, weights);
         group.sums[i] = InOrder(last_factor.MulAdd(weights, group.sums[i]));
       }
     }
