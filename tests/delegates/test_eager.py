@@ -287,6 +287,7 @@ OPERATOR_LIBRARY = b"""
 __attribute__((constructor)) static void Register(void) {
   void* tensorflow = dlopen("libtensorflow_cc.so.2", RTLD_LAZY | RTLD_NOLOAD);
   void* op = CALL("TF_NewOpDefinitionBuilder", "SentencepieceProbe");
+  CALL("TF_OpDefinitionBuilderAddInput", op, "x: float");
   CALL("TF_OpDefinitionBuilderSetIsStateful", op, 1);
   CALL("TF_RegisterOpDefinition", op, CALL("TF_NewStatus"));
 }"""
