@@ -41,6 +41,17 @@ def test_the_command(build, model):
         return subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
 
     least = next(cap << 20 for cap in range(8, 64) if call(cap << 20, "--version").returncode == 0)
-    calls = [call(least + cap, "inspect", model, "--threads=2") for cap in CAPS]
+    calls = [
+        call(
+            least + cap,
+            "bench",
+            model,
+            "--threads=2",
+            "--runs=1",
+            "--seconds=0",
+            "--warmup_min_secs=0",
+        )
+        for cap in CAPS
+    ]
     assert {done.returncode for done in calls} == {0, 1}
     assert all("memory" in done.stderr for done in calls if done.returncode)
