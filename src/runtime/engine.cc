@@ -22,7 +22,7 @@ Result<Frame*> Engine::Callee(int32_t subgraph) {
         return Unsupported("subgraph {} cannot be called, as an input is a variable", subgraph);
       }
     }
-    ASSIGN_OR_RETURN(callees_[subgraph], Frame::Create(*this, subgraph, {}));
+    ASSIGN_OR_RETURN(callees_[subgraph], Frame::Create(*this, subgraph, {}, /*is_callee=*/true));
   }
   return callees_[subgraph].get();
 }

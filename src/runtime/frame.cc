@@ -15,15 +15,22 @@ constexpr size_t kMaxStagesPerSegment = 16;
 }  // namespace
 
 Result<std::unique_ptr<Frame>> Frame::Create(Engine& engine, int32_t subgraph,
-                                             std::span<const int32_t> kept) {
-  ASSIGN_OR_RETURN(Program program, Program::Create(engine.model, engine.resolver, subgraph, kept));
-  std::unique_ptr<Frame> frame(new Frame(engine, std::move(program), kept));
+                                             std::span<const int32_t> kept, bool is_callee) {
+  const Reordering reordering = engine.compiler == nullptr ? Reordering::kNone
+                                : is_callee                ? Reordering::kAcrossCalls
+                                                           : Reordering::kWithinRuns;
+  ASSIGN_OR_RETURN(Program program,
+                   Program::Create(engine.model, engine.resolver, subgraph, kept, reordering));
+  std::unique_ptr<Frame> frame(new Frame(engine, std::move(program), kept, reordering));
   RETURN_IF_ERROR(frame->SetUp());
   return frame;
 }
 
-Frame::Frame(Engine& engine, Program program, std::span<const int32_t> kept)
-    : engine_(engine), kept_(kept.begin(), kept.end()), program_(std::move(program)) {
+Frame::Frame(Engine& engine, Program program, std::span<const int32_t> kept, Reordering reordering)
+    : engine_(engine),
+      kept_(kept.begin(), kept.end()),
+      reordering_(reordering),
+      program_(std::move(program)) {
   slots_.reserve(program_.tensors.size());
   for (const int32_t input : program_.source().inputs) inputs_.push_back(slots_.data() + input);
   for (const int32_t output : program_.source().outputs) outputs_.push_back(slots_.data() + output);
@@ -41,6 +48,8 @@ Status Frame::SetUp() {
     if (segment.dynamic_node < 0) continue;
     runners_.back().node = std::make_unique<DynamicNode>(engine_, program_, segment, slots_);
   }
+  prologue_inputs_.assign(program_.prologue_inputs.size(), {});
+  has_prologue_results_ = false;
   return FindVariables();
 }
 
@@ -50,7 +59,7 @@ Status Frame::FollowPlan() {
     return {};
   }
   ASSIGN_OR_RETURN(Program program, Program::Create(engine_.model, engine_.resolver,
-                                                    program_.subgraph, kept_, plan));
+                                                    program_.subgraph, kept_, reordering_, plan));
   runners_.clear();
   variables_.clear();
   slots_.resize(program.source().tensors.size());
@@ -118,6 +127,7 @@ Status Frame::SelectStage(SegmentRunner& runner) {
 Result<bool> Frame::Forecast() {
   RETURN_IF_ERROR(FollowPlan());
   PointToVariables();
+  has_prologue_results_ = false;  // Their slots may get other shapes.
   bool sure = true;  // After a guess, a fault may be that of the guess. A run will tell.
   for (SegmentRunner& runner : runners_) {
     if (runner.segment->has_stage()) {
@@ -125,7 +135,7 @@ Result<bool> Frame::Forecast() {
         return sure ? Result<bool>(std::move(status)) : false;
       }
     }
-    if (runner.node == nullptr) break;
+    if (runner.node == nullptr) continue;
     Result<bool> known = runner.node->Forecast();
     if (!known.ok() && sure) return known;
     if (!known.ok() || !*known) return false;
@@ -145,18 +155,36 @@ void Frame::Drop(std::span<const SlotId> ids) {
   for (const SlotId id : ids) slots_[id].Drop();
 }
 
+Status Frame::RunPrologue(SegmentRunner& runner) {
+  for (size_t i = 0; i < prologue_inputs_.size(); ++i) {
+    Slot& input = slots_[program_.prologue_inputs[i]];
+    RETURN_IF_ERROR(input.Own(engine_.pool));
+    if (input.data == prologue_inputs_[i].data && input.shape == prologue_inputs_[i].shape)
+      continue;
+    prologue_inputs_[i].Share(input);
+    has_prologue_results_ = false;
+  }
+  if (has_prologue_results_) return {};
+  RETURN_IF_ERROR(SelectStage(runner));
+  RETURN_IF_ERROR(runner.stages.front()->Run());
+  has_prologue_results_ = true;
+  return {};
+}
+
 Status Frame::RunSegments() {
   RETURN_IF_ERROR(FollowPlan());
   PointToVariables();
   Drop(program_.unread_inputs);
   for (SegmentRunner& runner : runners_) {
     RETURN_IF_ERROR(engine_.CheckCancelled());
-    if (runner.segment->has_stage()) {
+    if (runner.segment->is_prologue) {
+      RETURN_IF_ERROR(RunPrologue(runner));
+    } else if (runner.segment->has_stage()) {
       RETURN_IF_ERROR(SelectStage(runner));
       RETURN_IF_ERROR(runner.stages.front()->Run());
       Drop(runner.segment->dead_after_stage);
     }
-    if (runner.node == nullptr) break;
+    if (runner.node == nullptr) continue;
     RETURN_IF_ERROR(runner.node->Run());
     Drop(runner.segment->dead_after_node);
   }
@@ -172,6 +200,7 @@ Status Frame::Run() {
   Status status = CatchOutOfMemory([&] { return RunSegments(); });
   if (!status.ok()) {
     for (Slot& slot : slots_) slot.Drop();
+    has_prologue_results_ = false;
   }
   return status;
 }

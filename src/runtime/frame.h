@@ -18,7 +18,7 @@ namespace darter {
 class Frame final : public Subroutine {
  public:
   static Result<std::unique_ptr<Frame>> Create(Engine& engine, int32_t subgraph,
-                                               std::span<const int32_t> kept);
+                                               std::span<const int32_t> kept, bool is_callee);
 
   const Program& program() const { return program_; }
   Slot& slot(SlotId id) { return slots_[id]; }
@@ -47,7 +47,7 @@ class Frame final : public Subroutine {
     State::Cell* cell;
   };
 
-  Frame(Engine& engine, Program program, std::span<const int32_t> kept);
+  Frame(Engine& engine, Program program, std::span<const int32_t> kept, Reordering reordering);
 
   // Gives the program slots and runners. The slots that there are keep their address and contents.
   Status SetUp();
@@ -57,17 +57,22 @@ class Frame final : public Subroutine {
   void PointToVariables();
   // Brings the stage for the present shapes to the front.
   Status SelectStage(SegmentRunner& runner);
+  Status RunPrologue(SegmentRunner& runner);
   Status RunSegments();
   void Drop(std::span<const SlotId> ids);
 
   Engine& engine_;
   const std::vector<int32_t> kept_;
+  const Reordering reordering_;
   Program program_;
   std::vector<Slot> slots_;
   std::vector<Tensor*> inputs_;
   std::vector<Tensor*> outputs_;
   std::vector<Variable> variables_;
   std::vector<SegmentRunner> runners_;
+  // What the prologue's results were computed from. No one can change a block that is held here.
+  std::vector<Slot> prologue_inputs_;
+  bool has_prologue_results_ = false;
 };
 
 }  // namespace darter

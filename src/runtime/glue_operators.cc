@@ -50,6 +50,28 @@ Status EvalReplaceRow(OpContext& node) {
   return {};
 }
 
+Status PrepareGatherProducts(OpContext& node) {
+  const Tensor& products = node.input(0);
+  const Shape& sequence = node.input(1).shape;
+  REQUIRE(sequence.rank() > 0 && sequence[0] > 0 && products.dim(0) % sequence[0] == 0,
+          "a row of {} is not an input for the FULLY_CONNECTED that follows", sequence);
+  ASSIGN_OR_RETURN(const int32_t rows,
+                   ops::CheckedExtent(products.dim(0) / sequence[0] * node.input(2).elements()));
+  return node.SetShape(0, {rows, products.dim(1)});
+}
+
+Status EvalGatherProducts(OpContext& node) {
+  const int32_t count = node.input(1).dim(0);
+  const size_t bytes = node.input(0).bytes / count;
+  std::byte* output = node.output(0).raw().data();
+  for (const int32_t index : node.input(2).flat<int32_t>()) {
+    REQUIRE(index >= 0 && index < count, "there is no row {} among {}", index, count);
+    ops::CopyBytes(output, node.input(0).raw().data() + index * bytes, bytes);
+    output += bytes;
+  }
+  return {};
+}
+
 }  // namespace
 
 const Operator kForward = {.custom_name = "FORWARD",
@@ -69,5 +91,11 @@ const Operator kReplaceRow = {.custom_name = "REPLACE_ROW",
                               .in_place = {0},
                               .prepare = PrepareReplaceRow,
                               .eval = EvalReplaceRow};
+
+const Operator kGatherProducts = {.custom_name = "GATHER_PRODUCTS",
+                                  .inputs = {3},
+                                  .shape_inputs = {1},
+                                  .prepare = PrepareGatherProducts,
+                                  .eval = EvalGatherProducts};
 
 }  // namespace darter

@@ -12,5 +12,7 @@ extern const Operator kForward;
 extern const Operator kWriteVariableTensor;
 // Input 0, with the rows of input 1 in place of the row that input 2 names.
 extern const Operator kReplaceRow;
+// Input 0 is FULLY_CONNECTED of input 1. Gives its rows for those of input 1 that input 2 names.
+extern const Operator kGatherProducts;
 
 }  // namespace darter

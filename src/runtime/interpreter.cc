@@ -48,7 +48,8 @@ struct Interpreter::Impl : Engine {
   }
 
   Result<std::unique_ptr<EntryPoint>> NewEntryPoint(int32_t subgraph) {
-    ASSIGN_OR_RETURN(std::unique_ptr<Frame> frame, Frame::Create(*this, subgraph, Kept(subgraph)));
+    ASSIGN_OR_RETURN(std::unique_ptr<Frame> frame,
+                     Frame::Create(*this, subgraph, Kept(subgraph), /*is_callee=*/false));
     return std::make_unique<EntryPoint>(*this, std::move(frame));
   }
 

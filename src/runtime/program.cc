@@ -211,7 +211,8 @@ class Flattener {
 }  // namespace
 
 Result<Program> Program::Create(const Model& model, const Resolver& resolver, int32_t subgraph,
-                                std::span<const int32_t> kept, std::shared_ptr<const Plan> plan) {
+                                std::span<const int32_t> kept, Reordering reordering,
+                                std::shared_ptr<const Plan> plan) {
   Program program{.graph = &model.graph(), .subgraph = subgraph, .plan = std::move(plan)};
   program.tensors.reserve(program.source().tensors.size());
   program.nodes.reserve(program.source().nodes.size());
@@ -225,7 +226,7 @@ Result<Program> Program::Create(const Model& model, const Resolver& resolver, in
   results.erase(std::ranges::unique(results).begin(), results.end());
 
   FuseRowUpdates(program, resolver);
-  CutIntoSegments(program, resolver);
+  CutIntoSegments(program, resolver, reordering);
   return program;
 }
 

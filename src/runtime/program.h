@@ -40,7 +40,7 @@ struct ProgramTensor {
 };
 
 struct ProgramNode {
-  enum class Mode : uint8_t { kDropped, kFolded, kStaged, kDynamic };
+  enum class Mode : uint8_t { kDropped, kFolded, kPrologue, kStaged, kDynamic };
 
   const Operator* op = nullptr;
   const Node* source = nullptr;
@@ -62,10 +62,19 @@ struct Segment {
   std::vector<int32_t> staged_nodes{};
   std::vector<SlotId> results{};           // Computed by the stage or folded, and read after it.
   std::vector<SlotId> dead_after_stage{};  // In rising order, as is dead_after_node.
-  int32_t dynamic_node = -1;               // The last segment has none.
+  int32_t dynamic_node = -1;               // The prologue and the last segment have none.
   std::vector<SlotId> dead_after_node{};
+  // It comes first, and its results last from run to run until Program::prologue_inputs change.
+  bool is_prologue = false;
 
   bool has_stage() const { return !staged_nodes.empty() || !results.empty(); }
+};
+
+// How far nodes may leave the order of the file.
+enum class Reordering : uint8_t {
+  kNone,
+  kWithinRuns,
+  kAcrossCalls,  // Also out of the loop that a called subgraph may be the body of.
 };
 
 struct Program {
@@ -73,6 +82,7 @@ struct Program {
   // composites are not inlined, so there are no more tensors than without.
   static Result<Program> Create(const Model& model, const Resolver& resolver, int32_t subgraph,
                                 std::span<const int32_t> kept,
+                                Reordering reordering = Reordering::kNone,
                                 std::shared_ptr<const Plan> plan = nullptr);
 
   // Puts the place of nodes[site] in front of the message.
@@ -89,6 +99,7 @@ struct Program {
   std::vector<ProgramNode> nodes{};
   std::vector<SlotId> results{};  // Outputs and kept tensors, each once, in rising order.
   std::vector<SlotId> unread_inputs{};
+  std::vector<SlotId> prologue_inputs{};
   std::vector<Segment> segments{};
 };
 

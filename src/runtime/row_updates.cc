@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "runtime/glue_operators.h"
+#include "runtime/node_matcher.h"
 
 namespace darter {
 namespace {
 
 using Kind = ProgramTensor::Kind;
 
-class Matcher {
+class Matcher : private NodeMatcher {
  public:
-  Matcher(const Program& program, const Resolver& resolver)
-      : program_(program), resolver_(resolver) {}
+  using NodeMatcher::NodeMatcher;
 
   // The inputs of kReplaceRow, or none.
   std::vector<SlotId> Match(const ProgramNode& join) const {
@@ -25,15 +25,10 @@ class Matcher {
       return {};
     }
     const SlotId index = Head(before->inputs[2], -1);
-    const ProgramNode* next = Producer(Head(after->inputs[1], 0));
-    if (index == kOmitted || !Is(next, OpCode::kAdd, 2) || next->inputs[0] != index ||
-        next->source->options.as<AddOptions>().activation != Activation::kNone ||
-        !IsFilledWith(next->inputs[1], 1)) {
-      return {};
-    }
+    if (index == kOmitted || !IsSuccessor(Head(after->inputs[1], 0), index)) return {};
     const std::vector<SlotId> inputs = {before->inputs[0], join.inputs[1], index};
     const auto is_plain = [&](SlotId slot) {
-      const Tensor& tensor = program_.tensors[slot].info->tensor;
+      const Tensor& tensor = declared(slot);
       return program_.tensors[slot].kind != Kind::kVariable && tensor.quantization.empty() &&
              BitsOf(tensor.type) >= 8;
     };
@@ -43,27 +38,10 @@ class Matcher {
   }
 
  private:
-  const ProgramNode* Producer(SlotId slot) const {
-    const int32_t site = slot == kOmitted ? -1 : program_.tensors[slot].producer;
-    return site >= 0 ? &program_.nodes[site] : nullptr;
-  }
-
-  bool Is(const ProgramNode* node, OpCode code, size_t inputs) const {
-    return node != nullptr && node->op->code == code && !resolver_.IsUsers(node->op) &&
-           node->inputs.size() == inputs && node->outputs.size() == 1 &&
-           std::ranges::count(node->inputs, kOmitted) == 0;
-  }
-
   bool JoinsRows(const ProgramNode* node, size_t inputs) const {
     if (!Is(node, OpCode::kConcatenation, inputs)) return false;
     const auto options = node->source->options.as<ConcatenationOptions>();
     return options.axis == 0 && options.activation == Activation::kNone;
-  }
-
-  bool IsFilledWith(SlotId slot, int32_t value) const {
-    const Tensor& tensor = program_.tensors[slot].info->tensor;
-    return program_.tensors[slot].kind == Kind::kConstant && tensor.type == DType::kInt32 &&
-           std::ranges::count(tensor.flat<int32_t>(), value) == tensor.elements();
   }
 
   // The scalar s, if `slot` is [s, rest, rest, ...].
@@ -74,9 +52,6 @@ class Matcher {
     if (!Is(reshape, OpCode::kReshape, 2) || !IsFilledWith(reshape->inputs[1], 1)) return kOmitted;
     return reshape->inputs[0];
   }
-
-  const Program& program_;
-  const Resolver& resolver_;
 };
 
 }  // namespace

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "exec/node_context.h"
-#include "graph/calls.h"
+#include "runtime/loop_products.h"
 #include "runtime/model_shared.h"
+#include "runtime/variable_nodes.h"
 
 namespace darter {
 namespace {
@@ -85,11 +87,31 @@ void AddFoldedResults(const Program& program, std::span<const SlotId> slots, Seg
   }
 }
 
-// Returns, for each tensor, the last moment at which its data is read.
-std::vector<int32_t> Cut(Program& program) {
-  std::vector<int32_t> last_read(program.tensors.size(), kNever);
-  program.segments.emplace_back();
+std::vector<int32_t> InWrittenOrder(const Program& program) {
+  std::vector<int32_t> sites(program.nodes.size());
+  std::iota(sites.begin(), sites.end(), 0);
+  return sites;
+}
+
+// Returns its results.
+std::vector<SlotId> AddPrologue(Program& program) {
+  Segment prologue{.is_prologue = true};
+  std::vector<SlotId> results;
   for (int32_t site = 0; site < std::ssize(program.nodes); ++site) {
+    if (program.nodes[site].mode != Mode::kPrologue) continue;
+    prologue.staged_nodes.push_back(site);
+    results.push_back(program.nodes[site].outputs[0]);
+  }
+  if (!results.empty()) program.segments.push_back(std::move(prologue));
+  return results;
+}
+
+// Returns, for each tensor, the last moment at which its data is read.
+std::vector<int32_t> Cut(Program& program, std::span<const int32_t> order) {
+  std::vector<int32_t> last_read(program.tensors.size(), kNever);
+  const std::vector<SlotId> lasting = AddPrologue(program);
+  program.segments.emplace_back();
+  for (const int32_t site : order) {
     const ProgramNode& node = program.nodes[site];
     if (node.mode != Mode::kStaged && node.mode != Mode::kDynamic) continue;
     const auto stage = static_cast<int32_t>(2 * (program.segments.size() - 1));
@@ -106,6 +128,7 @@ std::vector<int32_t> Cut(Program& program) {
   }
   AddFoldedResults(program, program.results, program.segments.back());
   for (const SlotId slot : program.results) last_read[slot] = kAfterRun;
+  for (const SlotId slot : lasting) last_read[slot] = kAfterRun;
   return last_read;
 }
 
@@ -145,88 +168,9 @@ void FindLifetimes(Program& program, std::span<const int32_t> last_read) {
   }
 }
 
-// Finds each READ_VARIABLE whose result passes through DYNAMIC_UPDATE_SLICE nodes alone and is then
-// assigned to the same variable, with no other use of that variable between.
-class VariableUpdates {
- public:
-  explicit VariableUpdates(Program& program)
-      : program_(program), last_reader_(program.tensors.size(), kNever) {
-    for (int32_t site = 0; site < std::ssize(program.nodes); ++site) {
-      for (const SlotId input : program.nodes[site].inputs) {
-        if (input != kOmitted) last_reader_[input] = site;
-      }
-    }
-  }
-
-  void Mark() {
-    for (int32_t site = 0; site < std::ssize(program_.nodes); ++site) {
-      if (Is(site, OpCode::kAssignVariable) && program_.nodes[site].inputs.size() == 2) {
-        MarkSourceOf(site);
-      }
-    }
-  }
-
- private:
-  // Bounds the search, which would otherwise be quadratic.
-  static constexpr int32_t kMaxDistance = 4096;
-
-  bool Is(int32_t site, OpCode code) const {
-    return site >= 0 && program_.nodes[site].op->code == code &&
-           !program_.nodes[site].inputs.empty();
-  }
-  int32_t Producer(SlotId slot) const {
-    return slot == kOmitted ? -1 : program_.tensors[slot].producer;
-  }
-
-  enum class Match : uint8_t { kSame, kDifferent, kUnknown };
-  Match Compare(SlotId a, SlotId b) const {
-    if (a == b) return Match::kSame;
-    VarHandleOptions names[2];
-    for (int i = 0; i < 2; ++i) {
-      const int32_t site = Producer(i == 0 ? a : b);
-      if (site < 0 || program_.nodes[site].op->code != OpCode::kVarHandle) return Match::kUnknown;
-      names[i] = program_.nodes[site].source->options.as<VarHandleOptions>();
-    }
-    return names[0].container == names[1].container && names[0].shared_name == names[1].shared_name
-               ? Match::kSame
-               : Match::kDifferent;
-  }
-
-  bool MayUse(const ProgramNode& node, SlotId handle) const {
-    return !CalledSubgraphs(*node.source).empty() ||
-           std::ranges::any_of(node.inputs, [&](SlotId input) {
-             return input != kOmitted &&
-                    program_.tensors[input].info->tensor.type == DType::kResource &&
-                    Compare(input, handle) != Match::kDifferent;
-           });
-  }
-
-  void MarkSourceOf(int32_t assign) {
-    const SlotId handle = program_.nodes[assign].inputs[0];
-    int32_t source = Producer(program_.nodes[assign].inputs[1]);
-    if (!Is(source, OpCode::kDynamicUpdateSlice)) return;
-    while (Is(source, OpCode::kDynamicUpdateSlice) && assign - source <= kMaxDistance) {
-      const SlotId operand = program_.nodes[source].inputs[0];
-      if (operand == kOmitted || last_reader_[operand] != source) return;
-      source = Producer(operand);
-    }
-    if (!Is(source, OpCode::kReadVariable) || assign - source > kMaxDistance ||
-        Compare(program_.nodes[source].inputs[0], handle) != Match::kSame) {
-      return;
-    }
-    for (int32_t site = source + 1; site < assign; ++site) {
-      if (MayUse(program_.nodes[site], handle)) return;
-    }
-    program_.nodes[source].lends_variable = true;
-  }
-
-  Program& program_;
-  std::vector<int32_t> last_reader_;
-};
-
 }  // namespace
 
-void CutIntoSegments(Program& program, const Resolver& resolver) {
+void CutIntoSegments(Program& program, const Resolver& resolver, Reordering reordering) {
   const std::vector<bool> live = FindLiveNodes(program);
   for (size_t site = 0; site < program.nodes.size(); ++site) {
     if (!live[site]) continue;
@@ -234,8 +178,14 @@ void CutIntoSegments(Program& program, const Resolver& resolver) {
     node.mode = ModeOf(program, node);
     if (node.mode == Mode::kFolded) MarkFolded(program, node, resolver);
   }
-  FindLifetimes(program, Cut(program));
-  VariableUpdates(program).Mark();
+  MarkLendingReads(program, resolver);
+  if (reordering == Reordering::kAcrossCalls && program.plan == nullptr) {
+    HoistLoopProducts(program, resolver);
+  }
+  const std::vector<int32_t> order = reordering == Reordering::kNone
+                                         ? InWrittenOrder(program)
+                                         : GroupVariableNodes(program, resolver);
+  FindLifetimes(program, Cut(program, order));
 }
 
 }  // namespace darter

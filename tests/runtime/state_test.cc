@@ -1,3 +1,5 @@
+#include <map>
+#include <random>
 #include <set>
 
 #include "runtime/fixture.h"
@@ -131,6 +133,54 @@ TEST_P(Stateful, VariablesThatWereAssignedOneValueStayApart) {
   main_.Outputs({main_.ReadVariable(v), main_.ReadVariable(main_.Handle("w"))});
   EXPECT_EQ(Run(Create({.operators = {&kCount}}).main(), {Vector({1})}),
             (Arrays{Vector({0, 7}), Vector({0, 0})}));
+}
+
+TEST_P(Stateful, ReadsSeeTheLatestAssignmentInAnyOrderOfNodes) {
+  constexpr int kVariables = 4;
+  constexpr int kRuns = 3;
+  Net init = builder_.AddSubgraph();
+  for (int i = 0; i < kVariables; ++i) init.Assign(init.Handle(std::to_string(i)), init.Const(i));
+  main_.AddNode(OpCode::kCallOnce, {}, {}, CallOnceOptions{init.index()});
+  const int32_t pass_on = Function(1, [](Net& net, const Ids& in) {
+    net.Assign(net.Handle("0"), in[0]);
+    return in;
+  });
+
+  // Each node is also a step of a plain simulation.
+  std::vector<int32_t> variables = {0, 1, 2, 3};
+  std::map<int32_t, int32_t> values;
+  std::vector<std::function<void()>> steps;
+  Ids tensors = {main_.In()};
+  std::mt19937 random(1);
+  for (int i = 0; i < 200; ++i) {
+    const size_t variable = random() % kVariables;
+    const int32_t in = tensors[random() % tensors.size()];
+    const size_t choice = random() % 16;
+    if (choice < 5) {
+      main_.Assign(main_.Handle(std::to_string(variable)), in);
+      steps.emplace_back([&, variable, in] { variables[variable] = values[in]; });
+    } else if (choice < 10) {
+      const int32_t out = main_.ReadVariable(main_.Handle(std::to_string(variable)));
+      steps.emplace_back([&, variable, out] { values[out] = variables[variable]; });
+      tensors.push_back(out);
+    } else if (choice < 15) {
+      const int32_t out = tensors.emplace_back(main_.Plus(in, i));
+      steps.emplace_back([&, i, in, out] { values[out] = values[in] + i; });
+    } else {
+      main_.Call(OpCode::kIf, {main_.AtMost(in, 0), in}, {in}, IfOptions{pass_on, pass_on});
+      steps.emplace_back([&, in] { variables[0] = values[in]; });
+    }
+  }
+  main_.Outputs(tensors);
+
+  Interpreter interpreter = Create();
+  for (int run = 0; run < kRuns; ++run) {
+    values[tensors[0]] = 1000 * run;
+    for (const auto& step : steps) step();
+    Arrays expected;
+    for (const int32_t tensor : tensors) expected.push_back(Vector({values[tensor]}));
+    EXPECT_EQ(Run(interpreter.main(), {Vector({1000 * run})}), expected);
+  }
 }
 
 TEST_P(Stateful, WhatABranchPassesOnIsTheVariableTensorAsItWas) {
