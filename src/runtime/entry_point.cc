@@ -119,6 +119,9 @@ Status EntryPoint::SetContents(int32_t index, const Tensor& value) {
   }
   REQUIRE(value.bytes == slot.bytes, "it takes {} bytes, not {}", slot.bytes, value.bytes);
   ops::CopyBytes(slot.data, value.data, value.bytes);
+  if (slot.type == DType::kBool) {  // Files and NumPy arrays may hold any byte for true.
+    for (std::byte& element : slot.raw()) element = std::min(element, std::byte{1});
+  }
   return {};
 }
 

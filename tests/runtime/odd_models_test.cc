@@ -56,5 +56,16 @@ TEST_P(OddModels, BillionsOfEmptyRowsAreHashedAsOne) {
   EXPECT_EQ(Run(interpreter.main(), {{{INT_MAX, 0}, {}}}), of_one);
 }
 
+TEST_P(OddModels, AnyByteButZeroIsWrittenAsTrue) {
+  const int32_t x = main_.Input(DType::kBool, {4});
+  main_.Output(main_.Typed(DType::kInt32, OpCode::kCast, {x}));
+  Interpreter interpreter = Create();
+  uint8_t bytes[] = {0, 1, 2, 255};
+  Check(interpreter.main().Allocate());
+  Check(interpreter.main().Write(x, {DType::kBool, {4}, {}, bytes, sizeof(bytes)}));
+  Check(interpreter.main().Invoke());
+  EXPECT_EQ(ArrayOf(interpreter.main().output(0)), Vector({0, 1, 1, 1}));
+}
+
 }  // namespace
 }  // namespace darter::test
