@@ -62,14 +62,17 @@ test-sanitizers:
 	build/sanitizer/tests/darter_tests --gtest_brief=1
 
 # What the fuzzers learn, and each input that fails, stays in build/fuzz.
-fuzz:
+fuzz: configure
 	@$(BOOTSTRAP) build test
+	cmake --build $(BUILD) --target darter_python fuzz_seeds
+	PYTHONPATH=tests:$(BUILD)/python python -m fuzz.seeds build/fuzz
+	cd build/fuzz/graph && DARTER_TEST_SEEDS=12 $(DARTER_BUILD)/tests/fuzz/fuzz_seeds \
+	  --gtest_brief=1 --gtest_filter='-*Soak*:*Limits*:*Memory*:*DeathTest*'
 	@cmake --preset sanitizer --log-level=WARNING
 	cmake --build build/sanitizer --target $(FUZZERS:%=fuzz_%)
-	PYTHONPATH=tests python -m fuzz.seeds build/fuzz
 	for name in $(FUZZERS); do \
 	  build/sanitizer/tests/fuzz/fuzz_$$name build/fuzz/$$name -artifact_prefix=build/fuzz/$$name- \
-	    -max_total_time=$(FUZZ_SECONDS) -timeout=20 -malloc_limit_mb=256 -max_len=32768 \
+	    -max_total_time=$(FUZZ_SECONDS) -timeout=20 -malloc_limit_mb=256 -max_len=65536 \
 	    -entropic_scale_per_exec_time=1 || exit; \
 	done
 

@@ -19,6 +19,7 @@ namespace darter::fuzz {
 namespace {
 
 constexpr int kMostSteps = 400;  // A valid model may loop for ever.
+constexpr int kRuns = 2;         // The second meets the state that the first left.
 
 using Outputs = std::vector<std::vector<std::byte>>;
 
@@ -46,17 +47,17 @@ Status Feed(Runner& runner, const Graph& graph) {
   return {};
 }
 
-// The outputs of the second of two runs, which also meets the state that the first left.
-Result<Outputs> Interpret(const Model& model, Backend backend) {
+// The outputs of the last run.
+Result<Outputs> Interpret(const Model& model, Backend backend, int threads) {
   // TensorFlow is not under test, so it is never found.
-  const InterpreterOptions options{.backend = backend,
-                                   .delegation = {.eager = {.library = "/dev/null"}}};
+  const InterpreterOptions options{
+      .backend = backend, .threads = threads, .delegation = {.eager = {.library = "/dev/null"}}};
   ASSIGN_OR_RETURN(Interpreter interpreter, Interpreter::Create(model, options));
   int steps = 0;
   interpreter.CancelWhen([&] { return ++steps > kMostSteps; });
   Runner& main = interpreter.main();
   RETURN_IF_ERROR(main.Allocate());
-  for (int run = 0; run < 2; ++run) {
+  for (int run = 0; run < kRuns; ++run) {
     RETURN_IF_ERROR(Feed(main, model.graph()));
     RETURN_IF_ERROR(main.Invoke());
   }
@@ -69,7 +70,7 @@ Result<Outputs> Interpret(const Model& model, Backend backend) {
 }
 
 // Nothing cancels a run there, so it gets loops only if they are known to end.
-void RunOnMicro(std::span<const std::byte> file, const Graph& graph, bool loops_end) {
+Result<Outputs> RunOnMicro(std::span<const std::byte> file, const Graph& graph, bool loops_end) {
   std::vector<const Operator*> operators;
   for (const Operator* op : ops::AllOperators()) {
     const bool loops = op->code == OpCode::kWhile || op->code == OpCode::kStablehloWhile;
@@ -83,16 +84,24 @@ void RunOnMicro(std::span<const std::byte> file, const Graph& graph, bool loops_
     const size_t wanted = interpreter.arena_bytes();
     if (status.code() != StatusCode::kOutOfMemory || wanted <= arena.size() ||
         wanted > kMostBytes) {
-      return;
+      return status;
     }
     arena = std::vector<std::byte>(wanted);
   }
-  for (int i = 0; i < interpreter.num_inputs(); ++i) {
-    Tensor input = interpreter.input(i);
-    const bool known = !graph.subgraphs.empty() && i < std::ssize(graph.subgraphs[0].inputs);
-    Fill(input, InputValues(graph, known ? graph.subgraphs[0].inputs[i] : kOmitted));
+  for (int run = 0; run < kRuns; ++run) {
+    for (int i = 0; i < interpreter.num_inputs(); ++i) {
+      Tensor input = interpreter.input(i);
+      const bool known = !graph.subgraphs.empty() && i < std::ssize(graph.subgraphs[0].inputs);
+      Fill(input, InputValues(graph, known ? graph.subgraphs[0].inputs[i] : kOmitted));
+    }
+    RETURN_IF_ERROR(interpreter.Invoke());
   }
-  static_cast<void>(interpreter.Invoke());
+  Outputs outputs;
+  for (int i = 0; i < interpreter.num_outputs(); ++i) {
+    const std::span<const std::byte> bytes = interpreter.output(i).raw();
+    outputs.emplace_back(bytes.begin(), bytes.end());
+  }
+  return outputs;
 }
 
 // Gives each array an allocation of its own, whose ends the sanitizer guards.
@@ -119,8 +128,9 @@ void Isolate(Graph& graph) {
 
 bool IsExact(const Graph& graph) {
   const auto is_whole = [](const TensorInfo& info) {
-    return Name(info.tensor.type).find("int") != std::string_view::npos &&
-           BitsOf(info.tensor.type) >= 8;
+    const DType type = info.tensor.type;
+    return type == DType::kBool ||
+           (Name(type).find("int") != std::string_view::npos && BitsOf(type) >= 8);
   };
   const auto is_random = [](const Node& node) { return node.options.tag() == RandomOptions::kTag; };
   return std::ranges::all_of(graph.subgraphs, [&](const Subgraph& subgraph) {
@@ -129,23 +139,19 @@ bool IsExact(const Graph& graph) {
   });
 }
 
-// Whether the reference backend ran it to the end.
-bool RunOnBackends(Graph graph) {
+Result<Model> LoadIsolated(Graph graph) {
   Isolate(graph);
-  const Result<Model> model = Model::FromGraph(std::move(graph));
-  if (!model.ok()) return false;
-  const Result<Outputs> expected = Interpret(*model, Backend::kReference);
-  const Result<Outputs> got = Interpret(*model, Backend::kCpu);
-  if (expected.ok() && got.ok() && IsExact(model->graph()) && *got != *expected) {
-    std::fputs("The backends disagree\n", stderr);
-    std::abort();
-  }
-  return expected.ok();
+  return Model::FromGraph(std::move(graph));
+}
+
+void Compare(const char* executor, const Result<Outputs>& got, const Result<Outputs>& expected,
+             const Graph& graph) {
+  if (!expected.ok() || !got.ok() || !IsExact(graph) || *got == *expected) return;
+  std::fprintf(stderr, "The %s executor disagrees with the reference\n", executor);
+  std::abort();
 }
 
 }  // namespace
-
-std::string InputName(int32_t tensor) { return "input " + std::to_string(tensor); }
 
 std::span<const std::byte> InputValues(const Graph& graph, int32_t tensor) {
   const auto found = std::ranges::find(graph.metadata, InputName(tensor), &Metadata::name);
@@ -154,11 +160,15 @@ std::span<const std::byte> InputValues(const Graph& graph, int32_t tensor) {
 
 void Execute(std::span<const std::byte> file) {
   const Result<Graph> graph = ReadTflite(file);
-  if (graph.ok()) {
-    RunOnMicro(file, *graph, RunOnBackends(*graph));
-  } else {
-    RunOnMicro(file, {}, false);
+  const Result<Model> model = graph.ok() ? LoadIsolated(*graph) : graph.status();
+  if (!model.ok()) {
+    static_cast<void>(RunOnMicro(file, graph.ok() ? *graph : Graph(), false));
+    return;
   }
+  const int threads = 1 + static_cast<int>(file.size() / 16 % 3);
+  const Result<Outputs> expected = Interpret(*model, Backend::kReference, 1);
+  Compare("CPU", Interpret(*model, Backend::kCpu, threads), expected, *graph);
+  Compare("microcontroller", RunOnMicro(file, *graph, expected.ok()), expected, *graph);
 }
 
 }  // namespace darter::fuzz

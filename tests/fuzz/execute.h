@@ -12,10 +12,10 @@
 
 namespace darter::fuzz {
 
-std::string InputName(int32_t tensor);
+inline std::string InputName(int32_t tensor) { return "input " + std::to_string(tensor); }
 std::span<const std::byte> InputValues(const Graph& graph, int32_t tensor);
 
-// Errors are welcome. It aborts if the backends give different results for a model without floats.
+// Errors are welcome. It aborts if the executors give different results for a model of integers.
 void Execute(std::span<const std::byte> file);
 
 }  // namespace darter::fuzz

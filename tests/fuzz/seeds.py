@@ -1,17 +1,21 @@
 """Writes the first inputs of each fuzzer to FOLDER/<target>: python -m fuzz.seeds FOLDER"""
 
 import importlib
+import io
 import pkgutil
 import sys
 from pathlib import Path
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from PIL import ExifTags, Image
 
 from cli.models import Port, echo
 from conformance import cases, dtypes
 from conformance.random_graph import random_graph
+from conformance.trial import Trial
 from conformance.writer import pack, to_tflite
+from delegates import test_native_flex
 
 LARGEST = 16_000
 SPEC_VALUES = {
@@ -35,6 +39,10 @@ def trials():
         for test in vars(importlib.import_module(f"{cases.__name__}.{module.name}")).values():
             for variant in getattr(test, "variants", ()):
                 yield variant.trial(0)
+    for build in (*test_native_flex.CASES.values(), *test_native_flex.LISTS):
+        build(trial := Trial(0))
+        trial.finish()
+        yield trial
     for dtype in ("float32", "qint8", "quint8"):
         yield from (random_graph(dtype, "tiny", seed) for seed in range(100))
 
@@ -50,6 +58,21 @@ def with_inputs(trial):
     return pack(model)
 
 
+def small_files():
+    """Labels, arrays, images and an Exif block."""
+    yield from (b"cat\r\n\ndog\nbird", b"1: cat\n2: dog\n3: bird\n")
+    for dtype in ("bool", "<i2", ">f4", ">c8", "S2"):
+        for order in "CF":
+            np.save(file := io.BytesIO(), np.arange(6).reshape(2, 3).astype(dtype, order))
+            yield file.getvalue()
+    for mode in ("1", "P", "RGB", "RGBA"):
+        Image.new(mode, (3, 2)).save(file := io.BytesIO(), "BMP")
+        yield file.getvalue()
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    yield exif.tobytes().removeprefix(b"Exif\0\0")
+
+
 def seeds():
     for trial in trials():
         if len(model := with_inputs(trial)) > LARGEST:
@@ -61,6 +84,7 @@ def seeds():
 
     described = echo(Port("float32", [1]), normalization=[[1], [2]], sample_rate=8, labels=["a"])
     yield "metadata", schema.ModelT.InitFromPackedBuf(described).buffers[1].data.tobytes()
+    yield from (("metadata", contents) for contents in small_files())
 
     for port, values in SPEC_VALUES.items():
         shape, given = (f'{{ key: "{port}" value: "{text}" }}' for text in ("1,2", values))
