@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cpu/kernels/gemm.h"
+#include "cpu/kernels/rounds.h"
 #include "cpu/weight_pages.h"
 #include "darter/status.h"
 
@@ -38,6 +39,7 @@ struct PackedWeights {
   size_t bytes = 0;
   std::vector<WeightSums> sums{};
   std::vector<Remainders> remainders{};  // By panel, if there are any.
+  std::vector<RoundLimits> limits{};
 };
 
 // One copy of each packing of each constant, for all the interpreters of a model.

@@ -310,6 +310,40 @@ TEST(CpuTransposed, TakesAStrideFarLargerThanItsOutput) {
 }
 
 // With small inputs, the sign of a channel is that of its bias.
+// Large enough for AVX2 to multiply bytes in rounds, with few or many activations that are too
+// large.
+TEST(CpuRounds, AreExactForAnyActivations) {
+  ForSeeds(40, [](Trial& t) {
+    const DType type = t.OneOf({DType::kInt8, DType::kUInt8});
+    const int32_t lowest = type == DType::kInt8 ? -128 : 0;
+    const int32_t zero_point = lowest + t.OneOf({0, 0, 20, 128, 110});
+    const int32_t size = t.OneOf({1, 1, 2, 3});
+    const int32_t channels = 8 * t.Int(16 / size / size + 1, 20 / size);
+    const Shape shape = {t.Int(1, 2), t.Int(1, 5), t.Int(2, 11), channels};
+    const int32_t rarity = t.OneOf({0, 3, 30});
+    std::vector<std::byte> values(shape.elements());
+    for (std::byte& value : values) {
+      const int32_t spread = t.Int(0, rarity) == 0 ? 255 : 30;
+      value = static_cast<std::byte>(
+          std::clamp(zero_point + t.Int(-spread, spread), lowest, lowest + 255));
+    }
+    const int32_t input = t.graph.Quantize(t.Input(type, shape, values), 0.01F, zero_point);
+    const Scheme scheme = {"", type, type};
+    const int32_t outputs = t.Int(128, 150);
+    if (t.Int(0, 3) > 0) {
+      return t.ExpectAgreement(
+          Conv(t, scheme, input, channels, outputs, size, t.AnyActivation(), t.Int(1, 2)),
+          OpCode::kConv2D);
+    }
+    const auto [filter, bias] =
+        AddWeights(t, scheme, input, {outputs, size, size, channels}, 0, channels);
+    const int32_t result = t.Ints({4}, {shape[0], 2 * shape[1], 2 * shape[2], outputs});
+    t.ExpectAgreement(t.Apply(OpCode::kTransposeConv, {result, filter, input, bias}, t.Result(type),
+                              TransposeConvOptions{.stride_w = 2, .stride_h = 2}),
+                      OpCode::kTransposeConv);
+  });
+}
+
 TEST(CpuZeros, SkipsChannelsThatAReluLeftEmpty) {
   ForSeeds(30, [](Trial& t) {
     const int32_t channels = t.Int(64, 150);

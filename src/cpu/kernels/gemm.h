@@ -35,8 +35,8 @@ struct GemmArgs {
   const std::byte* more_weights = nullptr;
   const WordPlace* more_places = nullptr;
   size_t more_count = 0;
-  // For floats in one segment: if not null, the only words to multiply. See `list_live_words`.
-  const int32_t* live_words = nullptr;
+  // What each tile multiplies: its rounds or, unless this is null, its live words of floats.
+  const int32_t* lists = nullptr;
   const int32_t* fields = nullptr;
   Epilogue epilogue{};
 
@@ -55,7 +55,7 @@ struct GemmArgs {
 
 struct GemmKernels {
   static constexpr int kMostVectors = 4;
-  static constexpr int kLeastTilePixels = 4;  // In a full tile of floats that skips words.
+  static constexpr int kLeastTilePixels = 4;  // In a full tile that has a list.
 
   struct Set {
     int32_t usual_vectors = 0;  // Per panel.
@@ -73,6 +73,9 @@ struct GemmKernels {
   Form byte_form = Form::kPairs;  // The fastest for any bytes. See also layers/remainders.h.
   Set sets[kForms];
   Set wide_pairs;  // With int16 weights, so that a group is two of them.
+  // Panels of quads, for the lists of kernels/rounds.h. Weights are unsigned for signed rounds.
+  Set unsigned_rounds;
+  Set signed_rounds;
   // For each tile that a float panel of `vectors` makes of the pixels, writes a count and then the
   // byte offsets of the words that are not zero in all of them. Returns the end of that, and writes
   // up to a vector more. Null on levels where skipping words does not pay.

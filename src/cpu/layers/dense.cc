@@ -22,13 +22,14 @@ class DenseLayer final : public Layer {
   DenseLayer(const Lowering& lowering, const Convolution& convolution)
       : method_(DenseMethod::Choose(lowering, convolution)),
         level_(GemmKernelsAt(lowering.isa())),
-        kernels_(method_.widened || convolution.filter.type == DType::kInt16
-                     ? level_.wide_pairs
-                     : level_.of(method_.form)),
+        kernels_(method_.Kernels(level_, convolution)),
         y_(convolution.window.y, convolution.transposed, 1, convolution.output.height),
         x_(convolution.window.x, convolution.transposed, method_.pixels, convolution.output.width),
-        weights_offset_(
-            method_.with_remainders || method_.widened ? 0 : PackedWeightsOffset(convolution)) {
+        weights_offset_(method_.WeightsOffset(convolution)) {
+    const RoundKernels& rounds = RoundKernelsAt(lowering.isa());
+    if (method_.rounds != Rounds::kNone) {
+      list_rounds_ = method_.rounds == Rounds::kSigned ? rounds.list_signed : rounds.list_unsigned;
+    }
     convolution.Describe(*this);
     reach_ = {y_.MarginBefore() + y_.first_offset(), y_.MarginBefore() + y_.last_offset() + 1};
     const Image& out = convolution.output;
@@ -43,15 +44,16 @@ class DenseLayer final : public Layer {
     const Image& out = convolution.output;
     const OperandRequest request{
         .form = method_.form,
-        .encoding =
-            Encoding::For(method_.form, convolution.type, convolution.arithmetic.input_zero_point),
+        .encoding = method_.InputEncoding(convolution),
         .margins = {y_.MarginBefore(), y_.MarginAfter(in.height, out.height), x_.MarginBefore(),
                     x_.MarginAfter(in.width, out.width)}};
     const bool as_it_is = in.element_bytes == ElementBytes(method_.form) &&
-                          request.encoding.flip == 0 && request.margins == Margins{};
-    const Image operand = !as_it_is ? EmitOperand(lowering, in, request)
-                          : integer ? lowering.WithSlack(in)
-                                    : in;
+                          (request.encoding.flip == 0 || list_rounds_ != nullptr) &&
+                          request.margins == Margins{};
+    const Image operand = !as_it_is                            ? EmitOperand(lowering, in, request)
+                          : integer && list_rounds_ == nullptr ? lowering.WithSlack(in)
+                                                               : in;
+    flip_ = as_it_is ? request.encoding.flip : 0;
     inputs = {operand.operand()};
     input_stride_ = x_.stride() * operand.pixel_bytes();
     group_bytes_ = size_t{1} * convolution.group_stride * operand.element_bytes;
@@ -97,7 +99,10 @@ class DenseLayer final : public Layer {
     const size_t terms = weights_offset_ != 0 ? size_t{1} * most_rows * (whole_groups_ + 1) : 0;
     const size_t tiles =
         size_t{1} * most_rows * whole_groups_ / GemmKernels::kLeastTilePixels + runs;
-    const size_t lists = skips_zeros_ ? tiles * (run_length_ + 1) + 16 : 0;
+    const size_t rounds = most_segments_ * run_length_ / Round::kBytes * Round::kMostParts;
+    const size_t lists = list_rounds_ != nullptr ? tiles * (rounds * sizeof(Round) / 4 + 1)
+                         : skips_zeros_          ? tiles * (run_length_ + 1) + 16
+                                                 : 0;
     return runs * (sizeof(PixelRun) + most_segments_ * sizeof(void*)) +
            RoundUp((terms + lists) * 4, 8);
   }
@@ -107,13 +112,14 @@ class DenseLayer final : public Layer {
     const auto [runs, lists] = ListRuns(call);
     const RowRange panels = call.PartOf(max_parts);
     const Remainders none;
+    if (list_rounds_ != nullptr) ListRounds(runs, lists);
     int32_t listed_vectors = 0;
     for (int32_t index = panels.begin; index < panels.end; ++index) {
       const int32_t vectors = phases_[0].matrix.panels[index].vectors;
       if (skips_zeros_ && std::exchange(listed_vectors, vectors) != vectors) {
         int32_t* next = lists;
         for (PixelRun& run : runs) {
-          run.live_words = next;
+          run.lists = next;
           next = level_.list_live_words(run.input, vectors, next);
         }
       }
@@ -133,7 +139,7 @@ class DenseLayer final : public Layer {
             .more_weights = reinterpret_cast<const std::byte*>(more.weights.data()),
             .more_places = more.places.data(),
             .more_count = more.places.size(),
-            .live_words = run.live_words,
+            .lists = run.lists,
             .fields = ending.fields,
             .epilogue = ending.epilogue,
             .residual = residual_channels > 0 ? run.residual + panel.first_column * 4 : nullptr,
@@ -166,11 +172,11 @@ class DenseLayer final : public Layer {
     Segments input;
     const Phase* phase;
     const std::byte* residual;
-    const int32_t* terms;
+    int32_t* terms;
     const Sample* samples;
     std::byte* output;
     int32_t columns;
-    const int32_t* live_words = nullptr;
+    const int32_t* lists = nullptr;
   };
 
   int64_t OriginOf(int32_t y) const {
@@ -186,6 +192,7 @@ class DenseLayer final : public Layer {
     MatrixPlan plan{.form = method_.form,
                     .with_remainders = method_.with_remainders,
                     .widened = method_.widened,
+                    .rounds = method_.rounds,
                     .pixels = x_.phases(),
                     .segments = static_cast<int32_t>(rows.size() * columns.size()),
                     .run_pixels = one_run ? x_.last_offset() - x_.first_offset() + 1 : 1};
@@ -231,6 +238,7 @@ class DenseLayer final : public Layer {
       const double products =
           static_cast<double>(bytes) / (4 * lanes) *
           (&kernels_ == &level_.of(Form::kPairs)                              ? 2
+           : list_rounds_ != nullptr                                          ? 1.5
            : method_.form == Form::kQuads && level_.byte_form != method_.form ? 1.7
                                                                               : 1);
       const double endings = static_cast<double>(output_stride_) / output_element_bytes_ / lanes;
@@ -243,6 +251,18 @@ class DenseLayer final : public Layer {
     const int64_t fitting = cache / 4 / (operand.row_bytes() * y_.stride());
     good_rows = static_cast<int32_t>(
         std::max(CeilDivide(48, groups), weight_bytes > cache / 2 ? fitting : 0) * y_.phases());
+  }
+
+  void ListRounds(std::span<PixelRun> runs, int32_t* next) const {
+    for (PixelRun& run : runs) {
+      run.lists = next;
+      next = list_rounds_({.input = run.input,
+                           .flip = flip_,
+                           .limits = run.phase->matrix.weights->limits.data(),
+                           .factor = weights_offset_,
+                           .sums = run.terms},
+                          next);
+    }
   }
 
   // Also returns the scratch that is left.
@@ -277,7 +297,7 @@ class DenseLayer final : public Layer {
                          call.output().row(y) + first_group * output_stride_,
                          static_cast<int32_t>(columns)};
         if (weights_offset_ == 0) return;
-        kernels_.sum_pixels(input, weights_offset_, terms);
+        if (list_rounds_ == nullptr) kernels_.sum_pixels(input, weights_offset_, terms);
         terms += groups;
       };
       if (whole_groups_ > 0) add(0, rows * whole_groups_, output_stride_ / output_element_bytes_);
@@ -299,6 +319,8 @@ class DenseLayer final : public Layer {
   int32_t weights_offset_;
   RowRange reach_;  // The rows of the padded operand that an output row reads, from its origin.
   std::vector<Phase> phases_;
+  RoundKernels::List list_rounds_ = nullptr;
+  uint8_t flip_ = 0;  // What the operand has yet to be flipped by.
   bool skips_zeros_ = false;
   bool is_sampled_ = false;
   bool second_per_image_ = false;  // The samples or the residual have one pixel.

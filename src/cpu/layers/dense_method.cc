@@ -4,6 +4,7 @@
 #include <bit>
 #include <span>
 
+#include "cpu/kernels/rounds.h"
 #include "cpu/layers/dense_axis.h"
 #include "cpu/layers/remainders.h"
 
@@ -49,6 +50,29 @@ int32_t PixelsPerColumnGroup(const Convolution& convolution, Form form, int32_t 
   return best;
 }
 
+// Listing rounds is repaid in large matrices, later still against quads with remainders. Most
+// activations lie near their zero point, which has to be near that of a byte. Those of transformers
+// are normalized, and so fill the range of signed bytes.
+Rounds RoundsFor(const Convolution& convolution, Isa isa, bool with_remainders) {
+  constexpr int64_t kMostTaps = 9;  // Lists hold a copy of each window.
+  constexpr int64_t kLeastWeights = 6000;
+  constexpr int32_t kNear = 32;
+  const int64_t taps = int64_t{convolution.window.y.size} * convolution.window.x.size;
+  const int64_t depth = taps * convolution.filter.channels;
+  const int32_t outputs = convolution.output.channels;
+  const int64_t least = with_remainders ? 128 : 32;
+  if (RoundKernelsAt(isa).list_signed == nullptr || BitsOf(convolution.type) != 8 ||
+      convolution.arithmetic.scheme != ops::Scheme::kInteger || convolution.groups > 1 ||
+      convolution.filter.channels % Round::kBytes != 0 || taps > kMostTaps || outputs < least ||
+      depth < least || depth * outputs < kLeastWeights) {
+    return Rounds::kNone;
+  }
+  const int32_t zero =
+      convolution.arithmetic.input_zero_point - ops::StoredRange(convolution.type).low;
+  if (zero <= kNear) return Rounds::kUnsigned;
+  return std::abs(zero - 128) <= kNear && !convolution.is_product ? Rounds::kSigned : Rounds::kNone;
+}
+
 bool AreFinite(const PackedWeights& floats) {
   constexpr int32_t kExponent = 0x7F800000;
   int32_t most = 0;
@@ -66,6 +90,10 @@ DenseMethod DenseMethod::Choose(const Lowering& lowering, const Convolution& con
   const bool with_remainders =
       convolution.integer() && Settle(lowering, convolution, 'R',
                                       [&] { return PrefersRemainders(convolution, kernels); }) != 0;
+  if (const Rounds rounds = RoundsFor(convolution, lowering.isa(), with_remainders);
+      rounds != Rounds::kNone) {
+    return {.form = Form::kQuads, .rounds = rounds};
+  }
   const Form form = !convolution.integer()              ? Form::kFloat
                     : with_remainders                   ? Form::kQuads
                     : convolution.type == DType::kInt16 ? Form::kPairs
@@ -75,7 +103,26 @@ DenseMethod DenseMethod::Choose(const Lowering& lowering, const Convolution& con
       MayGroupPixels(convolution, kernels.lanes) ? Settle(lowering, convolution, 'P', cheapest) : 1;
   const bool widened = form == Form::kPairs && convolution.filter.type != DType::kInt16 &&
                        convolution.filter.constant->tensor.elements() <= kMostWidenedWeights;
-  return {form, with_remainders, widened, pixels};
+  return {form, with_remainders, widened, Rounds::kNone, pixels};
+}
+
+const GemmKernels::Set& DenseMethod::Kernels(const GemmKernels& level,
+                                             const Convolution& convolution) const {
+  if (rounds == Rounds::kSigned) return level.signed_rounds;
+  if (rounds == Rounds::kUnsigned) return level.unsigned_rounds;
+  return widened || convolution.filter.type == DType::kInt16 ? level.wide_pairs : level.of(form);
+}
+
+Encoding DenseMethod::InputEncoding(const Convolution& convolution) const {
+  const int32_t zero_point = convolution.arithmetic.input_zero_point;
+  return rounds == Rounds::kSigned
+             ? Encoding::OfBytes(convolution.type, zero_point, /*to_signed=*/true)
+             : Encoding::For(form, convolution.type, zero_point);
+}
+
+int32_t DenseMethod::WeightsOffset(const Convolution& convolution) const {
+  if (with_remainders || widened) return 0;
+  return PackedWeightsOffset(convolution) - (rounds == Rounds::kSigned ? 128 : 0);
 }
 
 bool DenseMethod::SkipsZeros(const Lowering& lowering, const Convolution& convolution,

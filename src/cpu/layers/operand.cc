@@ -92,7 +92,10 @@ class OperandLayer final : public Layer {
 
 Encoding Encoding::For(Form form, DType type, int32_t zero_point) {
   if (BitsOf(type) > 8) return {};
-  const bool to_signed = form == Form::kQuads && kQuadsAreSigned;
+  return OfBytes(type, zero_point, form == Form::kQuads && kQuadsAreSigned);
+}
+
+Encoding Encoding::OfBytes(DType type, int32_t zero_point, bool to_signed) {
   const bool flips = (type == DType::kInt8) != to_signed;
   return {.stored_zero = static_cast<uint8_t>(zero_point),
           .flip = static_cast<uint8_t>(flips ? 0x80 : 0),

@@ -26,6 +26,7 @@ struct Encoding {
 
   // Floats, and int16 about zero, are copied as they are.
   static Encoding For(Form form, DType type, int32_t zero_point);
+  static Encoding OfBytes(DType type, int32_t zero_point, bool to_signed);
 };
 
 struct OperandRequest {

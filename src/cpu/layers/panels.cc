@@ -8,6 +8,7 @@
 #include "cpu/integer_math.h"
 #include "cpu/kernels/convert.h"
 #include "cpu/layers/remainders.h"
+#include "cpu/layers/round_limits.h"
 
 namespace darter::cpu {
 namespace {
@@ -109,7 +110,7 @@ class ColumnReader {
       }
       return;
     }
-    if (convolution_.filter.type == DType::kUInt8) {
+    if ((convolution_.filter.type == DType::kUInt8) != (plan_.rounds == Rounds::kSigned)) {
       for (uint8_t& weight : run) weight ^= 0x80;
     }
     if (plan_.form == Form::kPairs) OrderForPairs({words, run_words_});
@@ -170,6 +171,8 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
   const auto pack = [&](PackedWeights& packed) {
     if (convolution.integer()) packed.sums.resize(columns);
     std::vector<uint32_t> four(4 * words);
+    WeightExtremes extremes(plan.rounds != Rounds::kNone ? words : 0,
+                            plan.rounds != Rounds::kSigned);
     for (const Panel& panel : matrix.panels) {
       const int32_t width = panel.vectors * kernels.lanes;
       for (int32_t i = 0; i < width; ++i) {
@@ -177,6 +180,7 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
         if (i < panel.columns) {
           const WeightSums sums = reader.Read(panel.first_column + i, column);
           if (convolution.integer()) packed.sums[panel.first_column + i] = sums;
+          extremes.Include(column);
         } else {
           std::fill_n(column, words, reader.padding());
         }
@@ -192,6 +196,7 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
           words / std::max(plan.segments, 1), PackedWeightsOffset(convolution),
           kernels.byte_form != Form::kQuads));
     }
+    packed.limits = extremes.Limits();
   };
 
   const Filter& filter = convolution.filter;
@@ -201,6 +206,7 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
                           static_cast<int64_t>(plan.form),
                           plan.with_remainders ? 1 : 0,
                           plan.widened ? 1 : 0,
+                          static_cast<int64_t>(plan.rounds),
                           static_cast<int64_t>(filter.type),
                           filter.derive ? 1 : 0,
                           convolution.filter.constant->tensor.quantization.zero_point(),

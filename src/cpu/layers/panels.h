@@ -13,6 +13,9 @@
 
 namespace darter::cpu {
 
+// Whether quads are multiplied as in kernels/rounds.h, and how their activations are then taken.
+enum class Rounds : uint8_t { kNone, kUnsigned, kSigned };
+
 // Which weights make up the matrix. Its columns are the output channels of `pixels` adjacent
 // pixels, and its rows `segments` runs, each of all the channels of `run_pixels` input pixels.
 struct MatrixPlan {
@@ -21,6 +24,7 @@ struct MatrixPlan {
   Form form = Form::kFloat;
   bool with_remainders = false;
   bool widened = false;  // Bytes are packed as int16, less their zero point.
+  Rounds rounds = Rounds::kNone;
   int32_t pixels = 1;
   int32_t segments = 0;
   int32_t run_pixels = 1;

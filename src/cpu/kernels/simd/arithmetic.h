@@ -16,6 +16,9 @@ inline constexpr bool kHasQuads = false;
 // Elsewhere x86 has quads whose two halves each saturate at 16 bits.
 inline constexpr bool kHasSaturatingQuads = !kHasQuads && HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3;
 
+// See kernels/rounds.h.
+inline constexpr bool kHasRounds = kHasSaturatingQuads && kVectorBytes == 32;
+
 // Arm multiplies by one word of a register as cheaply as by a whole one, and loads less freely.
 inline constexpr bool kMultipliesByWord = HWY_TARGET_IS_NEON;
 

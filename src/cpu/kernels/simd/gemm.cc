@@ -1,5 +1,6 @@
 #include "cpu/kernels/gemm.h"
 
+#include "cpu/kernels/rounds.h"
 #include "cpu/kernels/simd/arithmetic.h"
 #include "cpu/kernels/simd/tile.h"
 
@@ -7,6 +8,17 @@ namespace darter::cpu::DARTER_ISA {
 namespace {
 
 struct WidePairs : Pairs {};
+
+template <bool kSigned>
+struct Rounds : Quads {
+  static HWY_INLINE I16 MulPairs(I32 activations, I32 weights) {
+    return hn::SatWidenMulPairwiseAdd(kI16, hn::BitCast(kU8, kSigned ? weights : activations),
+                                      hn::BitCast(kI8, kSigned ? activations : weights));
+  }
+};
+
+template <typename Arithmetic>
+constexpr bool kIsRounds = hwy::IsSameEither<Arithmetic, Rounds<false>, Rounds<true>>();
 
 template <typename Arithmetic>
 constexpr bool kIsPairs = Arithmetic::kElementsPerWord == 2;
@@ -27,6 +39,7 @@ constexpr bool kSkipsWords = DARTER_X86 && kLanes >= 8;
 // Where it multiplies by word, it holds every pixel's activations and lets the weights pass.
 template <typename Arithmetic>
 constexpr int MostPixels(int vectors) {
+  if (kIsRounds<Arithmetic>) return Round::kPixels;
   const int spare = kSaturates<Arithmetic> ? 3 : kIsPairs<Arithmetic> || !HWY_NATIVE_FMA ? 2 : 1;
   if (kMultipliesByWord) return Least((kRegisters - 1 - spare) / (vectors + 1), 8);
   return Least((kRegisters - vectors - spare) / vectors, 8);
@@ -175,6 +188,41 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
     return end;
   }
 
+  // The same. The second word is loaded for each vector, which spares a register.
+  HWY_INLINE const int32_t* AddRounds(const std::byte* panel, const int32_t* list) {
+    const auto* round = reinterpret_cast<const Round*>(list + 1);
+    const Round* const end = round + *list;
+    DARTER_ROLLED
+    for (; round != end; ++round) {
+      const std::byte* const group = panel + ptrdiff_t{round->weights} * kVectors;
+      I32 weights[2 * kVectors];
+      DARTER_UNROLL
+      for (int i = 0; i < 2 * kVectors; ++i)
+        weights[i] = InOrder(LoadBytes(kI32, group + i * kVectorBytes));
+      const Round* const again[] = {round, Opaque(round)};
+      DARTER_UNROLL
+      for (int p = 0; p < kPixels; ++p) {
+        const I32 first = BroadcastWord(kI32, round->activations[p]);
+        I16 fours[kVectors];
+        DARTER_UNROLL
+        for (int v = 0; v < kVectors; ++v)
+          fours[v] = InOrder(Arithmetic::MulPairs(first, weights[v]));
+        DARTER_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          const I32 second = BroadcastWord(kI32, again[v]->activations[p] + 4);
+          fours[v] =
+              InOrder(hn::Add(fours[v], Arithmetic::MulPairs(second, weights[kVectors + v])));
+        }
+        DARTER_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          this->sums[p][v] = InOrder(
+              hn::Add(this->sums[p][v], hn::WidenMulPairwiseAdd(kI32, fours[v], hn::Set(kI16, 1))));
+        }
+      }
+    }
+    return reinterpret_cast<const int32_t*>(end);
+  }
+
   HWY_INLINE void AddRemainders(const GemmArgs& args, ptrdiff_t pixel) {
     const Segments& input = args.input;
     const ptrdiff_t offset = input.offset + pixel * input.pixel_stride;
@@ -191,12 +239,14 @@ struct Product : Tile<typename Arithmetic::Vector, kPixels, kVectors> {
 
 template <typename Arithmetic, int kPixels, int kVectors>
 HWY_NOINLINE const int32_t* MultiplyTiles(const GemmArgs& args, ptrdiff_t pixel, ptrdiff_t end,
-                                          const int32_t* live_words) {
+                                          const int32_t* lists) {
   for (; pixel < end; pixel += kPixels) {
     Product<Arithmetic, kPixels, kVectors> tile;
     tile.Start(args, pixel);
-    if (kSkipsWords && hwy::IsSame<Arithmetic, Floats>() && live_words != nullptr) {
-      live_words = tile.AddLiveWords(args, pixel, live_words);
+    if constexpr (kIsRounds<Arithmetic>) {
+      lists = tile.AddRounds(args.weights, lists);
+    } else if (kSkipsWords && hwy::IsSame<Arithmetic, Floats>() && lists != nullptr) {
+      lists = tile.AddLiveWords(args, pixel, lists);
     } else {
       tile.AddSegments(args, pixel);
     }
@@ -207,41 +257,28 @@ HWY_NOINLINE const int32_t* MultiplyTiles(const GemmArgs& args, ptrdiff_t pixel,
                  args.channels,
                  {args.samples.first + pixel * args.samples.step, args.samples.step}});
   }
-  return live_words;
+  return lists;
 }
 
 template <typename Arithmetic, int kVectors, int kPixels = MostPixels<Arithmetic>(kVectors)>
 HWY_INLINE const int32_t* MultiplyTilesOf(int pixels, const GemmArgs& args, int32_t begin,
-                                          int32_t end, const int32_t* live_words) {
+                                          int32_t end, const int32_t* lists) {
   if constexpr (kPixels > 1) {
     if (pixels < kPixels) {
-      return MultiplyTilesOf<Arithmetic, kVectors, kPixels - 1>(pixels, args, begin, end,
-                                                                live_words);
+      return MultiplyTilesOf<Arithmetic, kVectors, kPixels - 1>(pixels, args, begin, end, lists);
     }
   }
-  return MultiplyTiles<Arithmetic, kPixels, kVectors>(args, begin, end, live_words);
+  return MultiplyTiles<Arithmetic, kPixels, kVectors>(args, begin, end, lists);
 }
-
-// The fewest tiles, all of nearly one size: a small last tile would wait on its own sums.
-struct Tiling {
-  HWY_INLINE Tiling(int32_t pixels, int most_pixels) {
-    const int32_t tiles = (pixels + most_pixels - 1) / most_pixels;
-    size = pixels / tiles;
-    in_larger = pixels % tiles * (size + 1);
-  }
-
-  int32_t size;
-  int32_t in_larger;  // The first pixels are in tiles of one more.
-};
 
 template <typename Arithmetic, int kVectors>
 void MultiplyPanel(const GemmArgs& args) {
   const auto [size, in_larger] = Tiling(args.input.pixels, MostPixels<Arithmetic>(kVectors));
-  const int32_t* live_words = args.live_words;
+  const int32_t* lists = args.lists;
   if (in_larger > 0) {
-    live_words = MultiplyTilesOf<Arithmetic, kVectors>(size + 1, args, 0, in_larger, live_words);
+    lists = MultiplyTilesOf<Arithmetic, kVectors>(size + 1, args, 0, in_larger, lists);
   }
-  MultiplyTilesOf<Arithmetic, kVectors>(size, args, in_larger, args.input.pixels, live_words);
+  MultiplyTilesOf<Arithmetic, kVectors>(size, args, in_larger, args.input.pixels, lists);
 }
 
 // Reads whole vectors.
@@ -323,6 +360,10 @@ template <typename Arithmetic>
 consteval GemmKernels::Set SetFor() {
   if constexpr (hwy::IsSame<Arithmetic, Quads>() && !kHasQuads && !kHasSaturatingQuads) {
     return {};
+  } else if constexpr (kIsRounds<Arithmetic>) {
+    if constexpr (kHasRounds)
+      return {.panel = {MultiplyPanel<Arithmetic, 1>, MultiplyPanel<Arithmetic, 2>}};
+    return {};
   } else {
     constexpr int kUsual = kRegisters == 32 ? 3 : 2;
     constexpr int kMost =
@@ -361,6 +402,8 @@ constinit const GemmKernels kGemmKernels = {
     .byte_form = kHasQuads ? Form::kQuads : Form::kPairs,
     .sets = {SetFor<Floats>(), SetFor<Pairs>(), SetFor<Quads>()},
     .wide_pairs = SetFor<WidePairs>(),
+    .unsigned_rounds = SetFor<Rounds<false>>(),
+    .signed_rounds = SetFor<Rounds<true>>(),
     .list_live_words = kSkipsWords ? ListLiveWords : nullptr,
     .write_columns = WriteColumns,
 };

@@ -14,6 +14,18 @@ struct TileOutput {
   Samples samples{};
 };
 
+// The fewest tiles, all of nearly one size: a small last tile would wait on its own sums.
+struct Tiling {
+  HWY_INLINE Tiling(int32_t pixels, int most_pixels) {
+    const int32_t tiles = (pixels + most_pixels - 1) / most_pixels;
+    size = pixels / tiles;
+    in_larger = pixels % tiles * (size + 1);
+  }
+
+  int32_t size;
+  int32_t in_larger;  // The first pixels are in tiles of one more.
+};
+
 // The rare endings are calls, so that each shape of tile does not carry a copy of them.
 void CopyTile(const std::byte* tile, int pixels, size_t tile_bytes, size_t bytes, std::byte* output,
               ptrdiff_t stride);
