@@ -1,5 +1,7 @@
 #include "abi/custom_nodes.h"
 
+#include <array>
+
 #include "abi/kernel.h"
 #include "abi/opaque.h"
 #include "abi/operator.h"
@@ -180,10 +182,15 @@ void CustomNodes::SetThreads(int threads) {
 }  // namespace darter::abi
 
 TfLiteRegistration* DarterOwnKernel(int32_t code) {
-  static std::vector<TfLiteRegistration> kernels = [] {
-    std::vector<TfLiteRegistration> all;
-    for (int32_t i = 0; !Name(static_cast<darter::OpCode>(i)).empty(); ++i) {
-      TfLiteRegistration& kernel = all.emplace_back();
+  constexpr size_t kCount = std::size({
+#define DARTER_CODE(enumerator, name) darter::OpCode::enumerator,
+      DARTER_OPCODES(DARTER_CODE)
+#undef DARTER_CODE
+  });
+  static constinit std::array<TfLiteRegistration, kCount> kernels = [] {
+    std::array<TfLiteRegistration, kCount> all{};
+    for (int32_t i = 0; i < std::ssize(all); ++i) {
+      TfLiteRegistration& kernel = all[i];
       kernel.prepare = kernel.invoke = darter::abi::RefuseCall;
       kernel.builtin_code = i;
       kernel.version = 1;

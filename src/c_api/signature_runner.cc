@@ -63,9 +63,12 @@ Result<Signature> Find(const TfLiteInterpreter& interpreter, const char* key) {
 }  // namespace
 
 struct TfLiteSignatureRunner {
-  TfLiteTensor* Tensor(const Ports& ports, const char* name) const {
+  TfLiteTensor* Tensor(const Ports& ports, const char* name) const try {
     const int index = Index(ports, name);
     return index < 0 ? nullptr : interpreter.report(entry.tensor(index));
+  } catch (...) {
+    interpreter.report(darter::abi::Thrown());
+    return nullptr;
   }
   int Index(const Ports& ports, const char* name) const {
     const Result<int32_t> index = ports.IndexOf(name);

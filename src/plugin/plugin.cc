@@ -93,7 +93,8 @@ void* Init(TfLiteContext* host, const char* buffer, size_t /*length*/) try {
   const auto& partition = *reinterpret_cast<const TfLiteDelegateParams*>(buffer);
   InterpreterOptions options = static_cast<const Guest*>(partition.delegate->data_)->options;
   if (options.threads == 0) options.threads = std::max(host->recommended_num_threads, 1);
-  return new Result<GuestKernel>(GuestKernel::Create(*host, partition, options));
+  return new Result<GuestKernel>(
+      abi::Caught([&] { return GuestKernel::Create(*host, partition, options); }));
 } catch (const std::bad_alloc&) {
   return nullptr;
 }

@@ -130,5 +130,20 @@ TEST_F(CException, OfAKernelIsReported) {
   EXPECT_EQ(reported, "an exception was thrown");
 }
 
+TEST_F(CException, OfASignaturesInnerTensorIsReported) {
+  Graph graph = Quadruple().Build();
+  graph.signatures[0].outputs = {{"sum", 1}};
+  file = *WriteTflite(graph);
+  model = TfLiteModelCreate(file.data(), file.size());
+  interpreter = TfLiteInterpreterCreate(model, options);
+  TfLiteSignatureRunner* const runner = TfLiteInterpreterGetSignatureRunner(interpreter, "scale");
+  {
+    const test::Shortage shortage(1);
+    EXPECT_EQ(TfLiteSignatureRunnerGetOutputTensor(runner, "sum"), nullptr);
+  }
+  EXPECT_NE(TfLiteSignatureRunnerGetOutputTensor(runner, "sum"), nullptr);
+  TfLiteSignatureRunnerDelete(runner);
+}
+
 }  // namespace
 }  // namespace darter::c_api

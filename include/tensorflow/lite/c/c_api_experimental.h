@@ -82,7 +82,7 @@ DARTER_C_API TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner* run
 
 DARTER_C_API TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(
     const TfLiteInterpreter* interpreter, TfLiteDelegate* delegate);
-// A run that fails with delegates is repeated without them, for good. It then returns
+// If a delegate fails, the CPU finishes the run and takes over for good. The run then returns
 // kTfLiteDelegateError, with valid outputs.
 DARTER_C_API void TfLiteInterpreterOptionsSetEnableDelegateFallback(
     TfLiteInterpreterOptions* options, bool enable);
