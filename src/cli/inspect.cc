@@ -199,6 +199,8 @@ Status Inspect(const InspectOptions& options) {
                  {"constant_bytes", ConstantBytes(graph)}};
   if (const Result<Json> plan = DescribePlan(model, options.session); plan.ok()) {
     report["plan"] = *plan;
+  } else if (plan.status().code() == StatusCode::kIo) {
+    return plan.status();
   } else {
     report["cannot_run"] = plan.status().message();
   }

@@ -5,6 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from conformance.builder import Builder
+from python.models import finish
+
 from .models import Port, echo
 
 BRIEFLY = "--num_runs=3", "--min_secs=0", "--warmup_min_secs=0"
@@ -71,3 +74,15 @@ def test_shapes_ranges_and_files(darter):
 def test_signatures_are_listed(darter):
     model = darter.model(echo(Port("int32", [1]), signature="encode"))
     assert darter.text("bench", model, "--list_signatures") == "encode\n"
+
+
+def test_the_shares_of_all_subgraphs_make_a_whole(darter):
+    g = Builder(0)
+    branch = g.subgraph()
+    branch.outputs = [branch.op("TANH", [branch.input("float32", [4096])])]
+    inputs = g.input("bool", [1]), g.op("EXP", [g.input("float32", [4096])])
+    g.op("IF", inputs, g.result("float32"), then_subgraph_index=branch, else_subgraph_index=branch)
+    text = darter.text("bench", darter.model(finish(g)), "--profile", *BRIEFLY)
+    shares = re.findall(r"^ +[\d.]+ +([\d.]+)%", text, re.M)
+    assert len(shares) == 3
+    assert sum(map(float, shares)) == pytest.approx(100, abs=0.2)

@@ -52,3 +52,7 @@ def test_random_inputs_that_fail_do_not_condemn_the_model(darter):
     report = darter.json("inspect", darter.model(to_tflite(graph)))
     assert "cannot_run" not in report
     assert "divisor is zero" in report["plan"]["stopped_by"]
+
+
+def test_a_missing_plugin_is_not_blamed_on_the_model(darter, demo):
+    assert "absent.so" in darter.error("inspect", demo / "shapes.tflite", "--delegate=./absent.so")

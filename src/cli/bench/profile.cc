@@ -50,11 +50,8 @@ Json DescribeProfile(std::span<const StepProfile> steps, int64_t runs, const Pea
 
 void PrintProfile(const Json& profile) {
   const Json& steps = profile["steps"];
-  // The time of a control-flow step includes that of the subgraphs it calls.
-  std::map<int, double> subgraph_us;
-  for (const Json& step : steps) subgraph_us[step["subgraph"]] += step["us"].get<double>();
   double total_us = 0;
-  for (const auto& [subgraph, us] : subgraph_us) total_us = std::max(total_us, us);
+  for (const Json& step : steps) total_us += step["us"].get<double>();
 
   constexpr std::string_view kRow = "{:>10} {:>6} {:>8} {:>7}  {:<11} {}";
   PrintLine(kRow, "us", "time", "GMAC/s", "of peak", "nodes", "step");
