@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/diff/commands.h"
+#include "cli/files/sound.h"
 
 namespace darter::cli {
 namespace {
@@ -121,7 +122,7 @@ void AddInputFlags(CLI::App& command, InputOptions& options) {
       "Shrink images as TensorFlow and OpenCV do, not as Pillow does");
   command.add_option("--sample-rate", options.sample_rate, "Resample audio to the model's rate")
       ->option_text("HZ")
-      ->check(Positive(1'000'000));
+      ->check(Positive(kMaxSampleRate));
   command.add_option("--hop", options.hop, "Run on windows of the audio this many samples apart")
       ->check(Positive());
   command.add_flag("--reshape", options.reshape, "Give an array the input's shape");
@@ -411,7 +412,9 @@ int Main(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    Complain(std::string(error.what()) + " (see --help)");
+    std::string message = error.what();
+    if (message.starts_with(app.get_name() + ": ")) message.erase(0, message.find(' ') + 1);
+    Complain(message + " (see --help)");
     return kBadUsage;
   } catch (const std::exception& error) {
     Complain(dynamic_cast<const std::bad_alloc*>(&error) ? "memory ran out" : error.what());

@@ -129,8 +129,8 @@ class Comparison {
     bool compared = false;
     for (size_t index = 0; index < runs_.size(); ++index) {
       const SpecRun& run = runs_[index];
-      ASSIGN_OR_RETURN(const auto outputs, Outputs(run));
-      const auto& [expected, actual] = outputs;
+      ASSIGN_OR_RETURN(auto outputs, Outputs(run));
+      auto& [expected, actual] = outputs;
       if (record) record->Add(run.fresh, run.inputs, expected);
       Pass& pass = report_.passes[run.fresh ? 0 : 1];
       pass.outputs.resize(actual.size());
@@ -147,8 +147,8 @@ class Comparison {
       }
       if (failed) failures_.push_back(index);
       if (forgives_rounding()) {
-        expected_.push_back(expected);
-        actual_.push_back(actual);
+        expected_.push_back(std::move(expected));
+        actual_.push_back(std::move(actual));
       }
       pass.failed_runs += failed ? 1 : 0;
       ++pass.runs;

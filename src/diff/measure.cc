@@ -16,11 +16,14 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kRounding = 1 + 1e-4;  // Real values are rounded on their way through text.
 constexpr int kMaxCells = 64;           // Along each side of a heat map.
 
-double Peak(std::span<const double> values) {
+double Peak(const Tensor& tensor) {
   double peak = 0;
-  for (const double value : values) {
-    if (std::isfinite(value)) peak = std::max(peak, std::abs(value));
-  }
+  InPieces(tensor.elements(), [&](int64_t first, std::span<double> values) {
+    ReadRealValues(tensor, first, values);
+    for (const double value : values) {
+      if (std::isfinite(value)) peak = std::max(peak, std::abs(value));
+    }
+  });
   return peak;
 }
 
@@ -101,16 +104,12 @@ Difference MeasureStrings(const Array& expected, const Array& actual, int run) {
 
 Difference MeasureNumbers(const Array& expected, const Array& actual, const Tolerance& tolerance,
                           int run) {
-  const std::vector<double> want = RealValues(expected.tensor());
-  const std::vector<double> got = RealValues(actual.tensor());
-  const Limit limit(tolerance, expected.tensor(), actual.tensor(), Peak(want));
+  const Limit limit(tolerance, expected.tensor(), actual.tensor(), Peak(expected.tensor()));
   // A double cannot tell all of these apart.
   const bool wide =
       expected.type == actual.type && BitsOf(actual.type) == 64 && !IsFloat(actual.type);
-  Difference difference{.elements = std::ssize(want)};
-  for (size_t i = 0; i < want.size(); ++i) {
-    const double a = want[i];
-    const double b = got[i];
+  Difference difference{.elements = expected.shape.elements()};
+  const auto add = [&](int64_t i, double a, double b) {
     bool agrees = true;
     if (std::isnan(a) || std::isnan(b)) {
       agrees = std::isnan(a) && std::isnan(b);
@@ -126,17 +125,23 @@ Difference MeasureNumbers(const Array& expected, const Array& actual, const Tole
       difference.expected_squared += a * a;
       difference.actual_squared += b * b;
       difference.product += a * b;
-      if (error == 0) continue;
+      if (error == 0) return;
       difference.error_squared += error * error;
       difference.worst_absolute = std::max(difference.worst_absolute, error);
       difference.worst_relative =
           std::max(difference.worst_relative, error / std::max(std::abs(a), std::abs(b)));
       agrees = limit.Allows(a, error);
     }
-    if (agrees || ++difference.mismatches > int64_t{Difference::kMaxExamples}) continue;
+    if (agrees || ++difference.mismatches > int64_t{Difference::kMaxExamples}) return;
     difference.examples.push_back(
         {run, expected.shape.IndexAt(i), Shown(expected, i, a), Shown(actual, i, b)});
-  }
+  };
+  InPieces(difference.elements, [&](int64_t first, std::span<double> want) {
+    std::vector<double> got(want.size());
+    ReadRealValues(expected.tensor(), first, want);
+    ReadRealValues(actual.tensor(), first, got);
+    for (int64_t i = 0; i < std::ssize(want); ++i) add(first + i, want[i], got[i]);
+  });
   if (const double step = StepOf(expected.tensor(), actual.tensor()); step > 0) {
     difference.worst_steps = std::round(100 * difference.worst_absolute / step) / 100;
   }
@@ -185,6 +190,7 @@ Difference Measure(const Array& expected, const Array& actual, const Tolerance& 
                                   Describe(actual.type, actual.shape))};
   }
   if (expected.type == DType::kString) return MeasureStrings(expected, actual, run);
+  if (IsNumeric(expected.type)) return MeasureNumbers(expected, actual, tolerance, run);
   return MeasureNumbers(AsNumbers(expected), AsNumbers(actual), tolerance, run);
 }
 

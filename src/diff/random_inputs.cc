@@ -51,7 +51,7 @@ Result<Array> RandomInputs::Next(const Tensor& like, const Shape& shape) {
   if (like.type == DType::kString) {
     std::vector<std::string> strings(shape.elements());
     for (std::string& text : strings) text = Words();
-    return StringsOf(strings, shape);
+    return FromStrings([&](int64_t i) { return std::string_view(strings[i]); }, shape);
   }
   Array array{like.type, shape, like.quantization, std::string(bytes, '\0')};
   if (BitsOf(like.type) < 8) {
@@ -62,12 +62,13 @@ Result<Array> RandomInputs::Next(const Tensor& like, const Shape& shape) {
   const bool given = range_ && like.type != DType::kBool;
   const bool real = IsFloat(numbers.type) || (given && IsQuantized(like));
   const auto [low, high] = given ? *range_ : StoredRange(numbers.type);
-  std::vector<double> values(numbers.shape.elements());
-  for (double& value : values) {
-    value = real ? Uniform(low, high) : std::floor(Uniform(low, high + 1));
-  }
+  const auto draw = [&](int64_t /*first*/, std::span<double> values) {
+    for (double& value : values) {
+      value = real ? Uniform(low, high) : std::floor(Uniform(low, high + 1));
+    }
+  };
   array.bytes =
-      FromRealValues(values, numbers.type, numbers.shape, real ? like.quantization : Quantization{})
+      FromRealValues(draw, numbers.type, numbers.shape, real ? like.quantization : Quantization{})
           .bytes;
   return array;
 }

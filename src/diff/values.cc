@@ -32,17 +32,7 @@ Array Converted(const Array& array, const Tensor& like) {
   if (SameEncoding(array.tensor(), like) || !IsNumeric(array.type) || !IsNumeric(like.type)) {
     return array;
   }
-  return FromRealValues(RealValues(array.tensor()), like.type, array.shape, like.quantization);
-}
-
-Result<Array> StringsOf(std::span<const std::string> strings, const Shape& shape) {
-  int64_t characters = 0;
-  for (const std::string& text : strings) characters += std::ssize(text);
-  ASSIGN_OR_RETURN(const size_t bytes, StringsWriter::BytesFor(std::ssize(strings), characters));
-  Array array{DType::kString, shape, {}, std::string(bytes, '\0')};
-  StringsWriter writer(array.bytes.data(), std::ssize(strings));
-  for (const std::string& text : strings) writer.Append(text);
-  return array;
+  return Reencoded(array.tensor(), like.type, like.quantization);
 }
 
 Result<Array> Checked(DType type, const Shape& shape, std::string bytes) {

@@ -26,8 +26,6 @@ bool SameEncoding(const Tensor& a, const Tensor& b);
 // The same real values in the type and quantization of `like`, if both are numeric.
 Array Converted(const Array& array, const Tensor& like);
 
-Result<Array> StringsOf(std::span<const std::string> strings, const Shape& shape);
-
 // Checks that the bytes are what the type and shape take.
 Result<Array> Checked(DType type, const Shape& shape, std::string bytes);
 

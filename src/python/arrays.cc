@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/check.h"
 #include "darter/packed_views.h"
+#include "toolkit/array.h"
 
 namespace darter::python {
 namespace {
@@ -61,13 +64,22 @@ Result<Shape> ShapeOf(const Buffer& buffer) {
   return Shape::From(std::span<const int64_t>(extents.data(), buffer.shape().size()));
 }
 
+// The elements of an array of objects.
+std::span<PyObject*> ObjectsIn(const Buffer& buffer) {
+  const std::span<std::byte> bytes = buffer.bytes();
+  return {reinterpret_cast<PyObject**>(bytes.data()), bytes.size() / sizeof(PyObject*)};
+}
+
 nb::object StringsToArray(const Tensor& tensor) {
   const StringsView strings(tensor);
-  const nb::object array = numpy.empty(strings.size(), "object");
-  for (int64_t i = 0; i < strings.size(); ++i) {
-    array[nb::int_(i)] = nb::bytes(strings[i].data(), strings[i].size());
+  nb::object array = numpy.empty(TupleOf(tensor.shape), "object");
+  Buffer buffer;
+  buffer.Open(array);
+  for (int64_t i = 0; PyObject*& item : ObjectsIn(buffer)) {
+    const std::string_view text = strings[i++];
+    nb::handle(std::exchange(item, nb::bytes(text.data(), text.size()).release().ptr())).dec_ref();
   }
-  return array.attr("reshape")(TupleOf(tensor.shape));
+  return array;
 }
 
 Result<std::string_view> TextOf(nb::handle item) {
@@ -150,22 +162,15 @@ Result<Tensor> ArrayReader::Read(nb::handle value, DType type) {
 
 Result<Tensor> ArrayReader::ReadStrings(nb::handle array) {
   buffer_.Open(array);
-  Tensor tensor{.type = DType::kString};
-  ASSIGN_OR_RETURN(tensor.shape, ShapeOf(buffer_));
-
-  const nb::list items(nb::getattr(array, "flat"));
+  ASSIGN_OR_RETURN(const Shape shape, ShapeOf(buffer_));
   std::vector<std::string_view> texts;
-  int64_t characters = 0;
-  for (const nb::handle item : items) {
-    ASSIGN_OR_RETURN(texts.emplace_back(), TextOf(item));
-    characters += std::ssize(texts.back());
+  texts.reserve(shape.elements());
+  for (PyObject* const item : ObjectsIn(buffer_)) {
+    ASSIGN_OR_RETURN(texts.emplace_back(), TextOf(item != nullptr ? item : Py_None));
   }
-  ASSIGN_OR_RETURN(tensor.bytes, StringsWriter::BytesFor(std::ssize(texts), characters));
-  encoded_.resize(tensor.bytes);
-  tensor.data = encoded_.data();
-  StringsWriter writer(tensor.data, std::ssize(texts));
-  for (const std::string_view text : texts) writer.Append(text);
-  return tensor;
+  ASSIGN_OR_RETURN(Array strings, FromStrings([&](int64_t i) { return texts[i]; }, shape));
+  encoded_ = std::move(strings.bytes);
+  return Tensor{DType::kString, shape, {}, encoded_.data(), encoded_.size()};
 }
 
 Status ArrayReader::Pack(Tensor& tensor) {

@@ -7,7 +7,7 @@
 
 #include <cstddef>
 #include <span>
-#include <vector>
+#include <string>
 
 #include "darter/status.h"
 #include "darter/tensor.h"
@@ -66,7 +66,7 @@ class ArrayReader {
   Status Pack(Tensor& tensor);
 
   Buffer buffer_;
-  std::vector<std::byte> encoded_;
+  std::string encoded_;
 };
 
 }  // namespace darter::python

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -44,19 +45,20 @@ T Stored(double value) {
   }
 }
 
-// Replaces each value by `map(value, scale, zero point)`.
+// Replaces the values of the elements from `first` on by `map(value, scale, zero point)`.
 template <typename Map>
-void MapQuantized(std::span<double> values, DType type, const Shape& shape,
-                  const Quantization& quantization, Map map) {
-  if (quantization.empty() || IsFloat(type)) return;
-  const size_t run = quantization.per_channel()
-                         ? shape.elements(quantization.axis + 1, shape.rank())
-                         : values.size();
-  for (size_t start = 0; start < values.size(); start += run) {
-    const size_t channel = start / run % quantization.scales.size();
-    for (double& value : values.subspan(start, run)) {
-      value = map(value, quantization.scale(channel), quantization.zero_point(channel));
-    }
+void MapQuantized(const Tensor& tensor, int64_t first, std::span<double> values, Map map) {
+  const Quantization& quantization = tensor.quantization;
+  if (quantization.empty() || IsFloat(tensor.type)) return;
+  const int64_t run =
+      tensor.shape.elements(quantization.per_channel() ? quantization.axis + 1 : 0, tensor.rank());
+  for (int64_t done = 0; done < std::ssize(values);) {
+    const int64_t slice = (first + done) / run;
+    const int64_t end = std::min<int64_t>((slice + 1) * run - first, std::ssize(values));
+    const int64_t channel = slice % std::ssize(quantization.scales);
+    const double scale = quantization.scale(channel);
+    const int32_t zero = quantization.zero_point(channel);
+    for (; done < end; ++done) values[done] = map(values[done], scale, zero);
   }
 }
 
@@ -82,33 +84,61 @@ bool IsNumeric(DType type) {
   return VisitNumeric(type, [](auto /*element*/) {});
 }
 
+void InPieces(int64_t count, const PieceOfReals& use) {
+  constexpr int64_t kPiece = 4096;
+  std::vector<double> room(std::min(count, kPiece));
+  for (int64_t first = 0; first < count; first += kPiece) {
+    use(first, std::span(room).first(std::min(count - first, kPiece)));
+  }
+}
+
 std::vector<double> RealValues(const Tensor& tensor) {
   std::vector<double> values(tensor.elements());
+  ReadRealValues(tensor, 0, values);
+  return values;
+}
+
+void ReadRealValues(const Tensor& tensor, int64_t first, std::span<double> values) {
   VisitNumeric(tensor.type, [&]<typename T>(T element) {
+    const std::byte* const from = tensor.raw().data() + first * sizeof(T);
     for (size_t i = 0; i < values.size(); ++i) {
-      std::memcpy(&element, tensor.raw().data() + i * sizeof(T), sizeof(T));
+      std::memcpy(&element, from + i * sizeof(T), sizeof(T));
       values[i] = static_cast<std::conditional_t<std::is_class_v<T>, float, double>>(element);
     }
   });
-  MapQuantized(values, tensor.type, tensor.shape, tensor.quantization,
+  MapQuantized(tensor, first, values,
                [](double value, double scale, int32_t zero) { return (value - zero) * scale; });
-  return values;
 }
 
 Array FromRealValues(std::span<const double> values, DType type, const Shape& shape,
                      const Quantization& quantization) {
-  std::vector<double> stored(values.begin(), values.end());
-  MapQuantized(stored, type, shape, quantization, [](double value, double scale, int32_t zero) {
-    return std::round(value / scale) + zero;
-  });
-  Array array{type, shape, quantization, std::string(stored.size() * (BitsOf(type) / 8), '\0')};
-  VisitNumeric(type, [&]<typename T>(T element) {
-    for (size_t i = 0; i < stored.size(); ++i) {
-      element = Stored<T>(stored[i]);
-      std::memcpy(array.bytes.data() + i * sizeof(T), &element, sizeof(T));
-    }
+  const auto copy = [&](int64_t first, std::span<double> piece) {
+    std::ranges::copy(values.subspan(first, piece.size()), piece.begin());
+  };
+  return FromRealValues(copy, type, shape, quantization);
+}
+
+Array FromRealValues(const PieceOfReals& fill, DType type, const Shape& shape,
+                     const Quantization& quantization) {
+  Array array{type, shape, quantization, std::string(shape.elements() * (BitsOf(type) / 8), '\0')};
+  InPieces(shape.elements(), [&](int64_t first, std::span<double> values) {
+    fill(first, values);
+    MapQuantized(array.tensor(), first, values, [](double value, double scale, int32_t zero) {
+      return std::round(value / scale) + zero;
+    });
+    VisitNumeric(type, [&]<typename T>(T element) {
+      char* const to = array.bytes.data() + first * sizeof(T);
+      for (size_t i = 0; i < values.size(); ++i) {
+        element = Stored<T>(values[i]);
+        std::memcpy(to + i * sizeof(T), &element, sizeof(T));
+      }
+    });
   });
   return array;
+}
+
+Array Reencoded(const Tensor& tensor, DType type, const Quantization& quantization) {
+  return FromRealValues(std::bind_front(ReadRealValues, tensor), type, tensor.shape, quantization);
 }
 
 Result<Array> FromRawBytes(std::string bytes, DType type, const Shape& shape) {
@@ -118,13 +148,15 @@ Result<Array> FromRawBytes(std::string bytes, DType type, const Shape& shape) {
   return Array{type, shape, {}, std::move(bytes)};
 }
 
-Result<Array> FromStrings(std::span<const std::string_view> strings, const Shape& shape) {
+Result<Array> FromStrings(const std::function<std::string_view(int64_t)>& at, const Shape& shape) {
+  const int64_t count = shape.elements();
+  RETURN_IF_ERROR(StringsWriter::BytesFor(count, 0).status());
   int64_t characters = 0;
-  for (const std::string_view text : strings) characters += std::ssize(text);
-  ASSIGN_OR_RETURN(const size_t bytes, StringsWriter::BytesFor(std::ssize(strings), characters));
+  for (int64_t i = 0; i < count; ++i) characters += std::ssize(at(i));
+  ASSIGN_OR_RETURN(const size_t bytes, StringsWriter::BytesFor(count, characters));
   Array array{DType::kString, shape, {}, std::string(bytes, '\0')};
-  StringsWriter writer(array.bytes.data(), std::ssize(strings));
-  for (const std::string_view text : strings) writer.Append(text);
+  StringsWriter writer(array.bytes.data(), count);
+  for (int64_t i = 0; i < count; ++i) writer.Append(at(i));
   return array;
 }
 

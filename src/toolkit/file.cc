@@ -36,6 +36,7 @@ Result<std::string> ReadFile(const std::string& path) {
   const File file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (file == nullptr) return Cannot("read", path);
   std::string bytes;
+  if (struct stat facts{}; fstat(fileno(file.get()), &facts) == 0) bytes.reserve(facts.st_size);
   std::array<char, 1 << 16> chunk;
   while (const size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
     bytes.append(chunk.data(), count);

@@ -20,9 +20,13 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
 std::vector<std::string_view> LinesOf(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = WithoutByteOrderMark(text);
   auto lines = Split(text, text.find('\n') != std::string_view::npos ? '\n' : '\r');
   for (std::string_view& line : lines) line = line.substr(0, line.find_last_not_of('\r') + 1);
   return lines;

@@ -12,6 +12,8 @@ std::string_view Trimmed(std::string_view text);
 // Keeps empty pieces, but for one at the end.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 
+std::string_view WithoutByteOrderMark(std::string_view text);
+
 // The lines of a text file, without a byte-order mark or the ending of any system.
 std::vector<std::string_view> LinesOf(std::string_view text);
 

@@ -133,3 +133,19 @@ def test_a_folder_goes_on_past_a_bad_file(darter):
 def test_saved_files_never_overwrite_each_other(darter):
     model = darter.model(echo(Port("int64", [1])))
     assert "both be saved" in darter.error("run", model, saved([1]), "./in.npy", "-o", "out")
+
+
+def test_a_long_array_is_quantized_and_summarized(darter):
+    steps = np.random.default_rng(0).integers(-100, 100, (3, 5000))
+    steps[1, 4321], steps[2, 77] = 120, -120
+    np.save("long.npy", steps / 4)
+    (fed,) = darter.outputs(echo(Port("int8", [3, 5000], (0.25, 5))), "long.npy")
+    np.testing.assert_array_equal(fed, steps + 5)
+    (output,) = darter.json("run", "model.tflite", "long.npy")["outputs"]
+    assert (output["min"], output["max"], output["argmax"]) == (-30, 30, [1, 4321])
+
+
+def test_the_least_and_greatest_skip_nan(darter):
+    np.save("in.npy", np.float32([[np.nan, 2], [-1, np.nan]]))
+    (output,) = darter.json("run", darter.model(echo(Port("float32", [2, 2]))), "in.npy")["outputs"]
+    assert (output["min"], output["max"], output["argmax"]) == (-1, 2, [0, 1])

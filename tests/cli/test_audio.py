@@ -72,13 +72,13 @@ def test_a_rate_is_never_guessed(darter):
     assert "does not say which sample rate" in darter.error("run", silent, file)
 
 
-@pytest.mark.parametrize("rate", [8000, 44100, 48000])
+@pytest.mark.parametrize("rate", [8000, 11026, 44100, 48000])
 def test_resampling_keeps_a_tone_and_drops_what_would_alias(darter, rate):
     def tone(hertz, rate):
-        return 0.4 * np.sin(2 * np.pi * hertz * np.arange(rate // 20) / rate)
+        return 0.4 * np.sin(2 * np.pi * hertz * np.arange(rate // 2) / rate)
 
     file = write_wav(tone(1000, rate) + (tone(13000, rate) if rate > 26000 else 0), rate=rate)
-    (fed,) = darter.outputs(echo(Port("float32", [800])), file, "--sample-rate", 16000)
+    (fed,) = darter.outputs(echo(Port("float32", [8000])), file, "--sample-rate", 16000)
     np.testing.assert_allclose(fed[40:-40], tone(1000, 16000)[40:-40], atol=1e-3)
 
 

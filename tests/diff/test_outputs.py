@@ -1,6 +1,7 @@
 """What is said of two outputs, and when nothing can be."""
 
 import math
+import venv
 from functools import reduce
 from importlib.util import find_spec
 from pathlib import Path
@@ -167,3 +168,19 @@ def test_the_microcontroller_runtime_is_a_side(darter, compare):
     words = darter.model(examples.arithmetic()), "--subject=micro"
     assert "cannot resize" in darter.error("diff", *words, "--shape=5,3:5,3", status=2)
     assert "only the main subgraph" in darter.error("diff", *words, "--signature=negate", status=2)
+
+
+def test_a_missing_package_is_named_with_its_remedy(darter):
+    venv.create("bare")
+    model = darter.model(examples.arithmetic())
+    line = darter.error("diff", model, "--subject=litert", "--python=bare/bin/python", status=2)
+    assert line.endswith("bare/bin/python lacks numpy; install it with pip, or give --python")
+
+
+def test_a_mismatch_deep_in_a_large_output_is_placed(between):
+    expected = np.arange(30_000, dtype=np.int32).reshape(3, 10_000)
+    actual = expected.copy()
+    actual[2, 9_999] = 0
+    difference = between("int32", expected, actual)
+    assert difference["examples"][0]["index"] == [2, 9_999]
+    assert difference["worst_absolute"] == 29_999

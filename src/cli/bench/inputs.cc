@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/check.h"
-#include "darter/packed_views.h"
 #include "toolkit/array.h"
 #include "toolkit/file.h"
 #include "toolkit/text.h"
@@ -59,36 +58,22 @@ Result<std::vector<Source>> SourcesOf(const EntryPoint& entry, const BenchInputs
   return sources;
 }
 
-Result<Array> Strings(const Shape& shape) {
-  constexpr std::string_view kText = "a few words of text";
-  const int64_t count = shape.elements();
-  ASSIGN_OR_RETURN(const size_t bytes, StringsWriter::BytesFor(count, count * std::ssize(kText)));
-  Array array{DType::kString, shape, {}, std::string(bytes, '\0')};
-  StringsWriter writer(array.bytes.data(), count);
-  for (int64_t i = 0; i < count; ++i) writer.Append(kText);
-  return array;
-}
-
 Result<Array> ValuesFor(const Tensor& input, const Source& source, std::mt19937& random) {
   if (!source.file.empty()) {
     ASSIGN_OR_RETURN(std::string bytes, ReadFile(source.file));
     return About(source.file, FromRawBytes(std::move(bytes), input.type, input.shape));
   }
-  if (input.type == DType::kString) return Strings(input.shape);
+  if (input.type == DType::kString) {
+    return FromStrings([](int64_t /*offset*/) { return "a few words of text"; }, input.shape);
+  }
   if (!IsNumeric(input.type))
     return Array{input.type, input.shape, {}, std::string(input.bytes, 0)};
   const Range range = source.range.value_or(DefaultRange(input));
   std::uniform_real_distribution<double> uniform(range.low, range.high);
-  // In pieces, so as to add little to the memory that is being measured.
-  constexpr int64_t kPiece = 4096;
-  Array array{input.type, input.shape};
-  array.bytes.reserve(input.bytes);
-  for (int64_t left = input.elements(); left > 0; left -= kPiece) {
-    std::vector<double> values(std::min(left, kPiece));
+  const auto draw = [&](int64_t /*first*/, std::span<double> values) {
     for (double& value : values) value = uniform(random);
-    array.bytes += FromRealValues(values, input.type, {static_cast<int32_t>(values.size())}).bytes;
-  }
-  return array;
+  };
+  return FromRealValues(draw, input.type, input.shape);
 }
 
 }  // namespace

@@ -58,12 +58,11 @@ std::string FromColumnMajor(std::string_view columns, const Shape& shape, size_t
 
 // Each element is `width` bytes, padded with zeros.
 Result<Array> DecodeStrings(std::string_view data, const Shape& shape, size_t width) {
-  std::vector<std::string_view> strings;
-  for (size_t at = 0; at < data.size(); at += width) {
-    const std::string_view padded = data.substr(at, width);
-    strings.push_back(padded.substr(0, padded.find_last_not_of('\0') + 1));
-  }
-  return FromStrings(strings, shape);
+  const auto at = [&](int64_t offset) {
+    const std::string_view padded = data.substr(offset * width, width);
+    return padded.substr(0, padded.find_last_not_of('\0') + 1);
+  };
+  return FromStrings(at, shape);
 }
 
 Status WriteArray(const std::string& path, std::string_view code, const Shape& shape,
@@ -74,9 +73,9 @@ Status WriteArray(const std::string& path, std::string_view code, const Shape& s
   constexpr uint8_t kHeaderBytes = 192 - 10;
   const std::string header =
       fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({})}}", code, extents);
-  return WriteFile(
-      path, fmt::format("{}\1{:c}{:c}{:c}{:<{}}\n{}", kNpyMagic, '\0',
-                        static_cast<char>(kHeaderBytes), '\0', header, kHeaderBytes - 1, data));
+  std::string file = fmt::format("{}\1{:c}{:c}{:c}{:<{}}\n", kNpyMagic, '\0',
+                                 static_cast<char>(kHeaderBytes), '\0', header, kHeaderBytes - 1);
+  return WriteFile(path, file.append(data));
 }
 
 Status WriteStrings(const std::string& path, const Tensor& tensor) {
@@ -90,13 +89,14 @@ Status WriteStrings(const std::string& path, const Tensor& tensor) {
 
 }  // namespace
 
-Result<Array> DecodeNpy(std::string_view bytes) {
+Result<Array> DecodeNpy(std::string file) {
+  const std::string_view bytes = file;
   REQUIRE(bytes.starts_with(kNpyMagic), "it is not a .npy array");
   const size_t length_bytes = FieldAt(bytes, 6, 1) == 1 ? 2 : 4;
   const size_t header_at = 8 + length_bytes;
   const size_t data_at = header_at + FieldAt(bytes, 8, length_bytes);
   REQUIRE(data_at <= bytes.size(), "the .npy header is cut off");
-  const std::string_view header = bytes.substr(header_at, data_at - header_at);
+  const std::string header = file.substr(header_at, data_at - header_at);
   ASSIGN_OR_RETURN(const std::string_view descr, ValueOf(header, "'descr'", '\'', "'"));
   ASSIGN_OR_RETURN(const std::string_view fortran, ValueOf(header, "'fortran_order'", ':', ",}"));
   ASSIGN_OR_RETURN(const std::string_view extents, ValueOf(header, "'shape'", '(', ")"));
@@ -117,7 +117,8 @@ Result<Array> DecodeNpy(std::string_view bytes) {
           "the array must hold numbers, or bytes as from numpy.char.encode, but its type is '{}'",
           descr);
 
-  ASSIGN_OR_RETURN(Array array, FromRawBytes(std::string(data), type->type, shape));
+  file.erase(0, data_at);
+  ASSIGN_OR_RETURN(Array array, FromRawBytes(std::move(file), type->type, shape));
   const size_t size = BitsOf(array.type) / 8;
   if (descr.starts_with('>')) SwapBytes(array, type->code.starts_with('c') ? size / 2 : size);
   if (fortran == "True") array.bytes = FromColumnMajor(array.bytes, shape, size);

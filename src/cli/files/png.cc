@@ -74,6 +74,7 @@ Status Write(const std::string& path, int32_t width, int32_t height, const void*
   png.width = width;
   png.height = height;
   png.format = palette.empty() ? PNG_FORMAT_RGB : PNG_FORMAT_RGB_COLORMAP;
+  png.flags = PNG_IMAGE_FLAG_FAST;
   png.colormap_entries = palette.size();
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
   std::string bytes(size, '\0');

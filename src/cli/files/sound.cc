@@ -66,15 +66,18 @@ Result<Sound> DecodeSound(std::string_view bytes) {
   REQUIRE(file, "the audio cannot be read ({})", sf_strerror(nullptr));
   const sf_count_t start = cursor.at;  // Of the samples.
   REQUIRE(PromisedBytes(file.get()) <= cursor.size() - start, "the audio is cut off");
-  REQUIRE(info.samplerate >= 100, "the audio claims a sample rate of {} Hz", info.samplerate);
+  REQUIRE(info.samplerate >= 100 && info.samplerate <= kMaxSampleRate,
+          "the audio claims a sample rate of {} Hz", info.samplerate);
 
   constexpr sf_count_t kBlockFrames = 1024;
   Sound sound{info.samplerate};
+  sound.samples.reserve(std::clamp<sf_count_t>(info.frames, 0, cursor.size()));
   std::vector<double> block(kBlockFrames * info.channels);
   while (const sf_count_t frames = sf_readf_double(file.get(), block.data(), kBlockFrames)) {
     for (sf_count_t i = 0; i < frames; ++i) {
       const double* const frame = &block[i * info.channels];
-      sound.samples.push_back(std::accumulate(frame, frame + info.channels, 0.0) / info.channels);
+      const double sum = std::accumulate(frame, frame + info.channels, 0.0);
+      sound.samples.push_back(static_cast<float>(sum / info.channels));
     }
   }
   REQUIRE(!sound.samples.empty(), "the audio has no samples");

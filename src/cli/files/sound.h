@@ -8,10 +8,12 @@
 
 namespace darter::cli {
 
+inline constexpr int kMaxSampleRate = 1'000'000;
+
 // One channel, from -1 to 1.
 struct Sound {
   int64_t rate = 0;
-  std::vector<double> samples{};
+  std::vector<float> samples{};
 };
 
 // Whether it starts as a WAV, FLAC or Ogg file does.

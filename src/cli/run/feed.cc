@@ -31,11 +31,11 @@ Result<Feed> FeedBytes(std::string bytes, bool raw, const InputSpec& input) {
     return Feed{std::move(array)};
   }
   if (bytes.starts_with(kNpyMagic)) {
-    ASSIGN_OR_RETURN(Array array, DecodeNpy(bytes));
+    ASSIGN_OR_RETURN(Array array, DecodeNpy(std::move(bytes)));
     return FeedArray(std::move(array), input);
   }
   if (IsSound(bytes)) {
-    ASSIGN_OR_RETURN(const Sound sound, DecodeSound(bytes));
+    ASSIGN_OR_RETURN(const Sound sound, DecodeSound(std::exchange(bytes, {})));
     return FeedSound(sound, input);
   }
   ASSIGN_OR_RETURN(Image image, DecodeImage(bytes));

@@ -29,9 +29,8 @@ Result<Array> Converted(const Array& array, const InputSpec& input) {
   REQUIRE(IsNumeric(array.type) && IsNumeric(to.type) && to.type != DType::kBool &&
               IsFloat(array.type) == takes_reals,
           "the array is {}, but {}", array.type, input.Takes());
-  const std::vector<double> values = RealValues(array.tensor());
-  Array converted = FromRealValues(values, to.type, array.shape, to.quantization);
-  REQUIRE(takes_reals || RealValues(converted.tensor()) == values,
+  Array converted = Reencoded(array.tensor(), to.type, to.quantization);
+  REQUIRE(takes_reals || Reencoded(converted.tensor(), array.type).bytes == array.bytes,
           "the {} array has values out of range, since {}", array.type, input.Takes());
   return converted;
 }

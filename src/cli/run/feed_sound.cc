@@ -52,13 +52,14 @@ Result<Feed> FeedSound(const Sound& sound, const InputSpec& input) {
   const int64_t windows = hop > 0 && length > window ? (length - window) / hop + 1 : 1;
   const int64_t used = window + (windows - 1) * hop;
 
-  std::vector<double> samples = Resampled(sound, rate, std::min(used, length));
-  samples.resize(used);
-  if (tensor.type == DType::kInt16 && tensor.quantization.empty()) {
-    for (double& sample : samples) sample *= 32768;
-  }
-  Feed feed{FromRealValues(samples, tensor.type, shape, tensor.quantization), windows,
-            hop * (BitsOf(tensor.type) / 8)};
+  const Resampler resampler(sound, rate, std::min(used, length));
+  const double gain = tensor.type == DType::kInt16 && tensor.quantization.empty() ? 32768 : 1;
+  const auto fill = [&](int64_t position, std::span<double> samples) {
+    for (double& sample : samples) sample = position < length ? gain * resampler.At(position++) : 0;
+  };
+  Feed feed{FromRealValues(fill, tensor.type, {static_cast<int32_t>(used)}, tensor.quantization),
+            windows, hop * (BitsOf(tensor.type) / 8)};
+  feed.values.shape = shape;
   if (length < used) {
     feed.note = fmt::format("{} samples were padded with silence to {}", length, used);
   } else if (length > used && hop == 0) {

@@ -22,7 +22,7 @@ Result<Feed> FeedStrings(std::span<const std::string_view> strings, const InputS
   }
   REQUIRE(shape.elements() == std::ssize(strings), "it has {} strings, but {}", strings.size(),
           input.Takes());
-  ASSIGN_OR_RETURN(Array array, FromStrings(strings, shape));
+  ASSIGN_OR_RETURN(Array array, FromStrings([&](int64_t i) { return strings[i]; }, shape));
   return Feed{std::move(array)};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace darter::cli {
 namespace {
@@ -13,10 +14,12 @@ struct Taps {
   std::vector<double> weights{};
 };
 
-// `filter` is a function of the distance from `centre` as a share of `radius`.
-Taps TapsAround(double centre, double radius, int64_t size, double (*filter)(double)) {
-  Taps taps{std::max<int64_t>(std::ceil(centre - radius), 0)};
-  const int64_t last = std::min<int64_t>(std::floor(centre + radius), size - 1);
+// Of the samples from `first` to `last`. `filter` is a function of the distance from `centre` as a
+// share of `radius`.
+Taps TapsAround(double centre, double radius, int64_t first, int64_t last,
+                double (*filter)(double)) {
+  Taps taps{std::max<int64_t>(std::ceil(centre - radius), first)};
+  last = std::min<int64_t>(std::floor(centre + radius), last);
   double sum = 0;
   for (int64_t i = taps.first; i <= last; ++i) {
     sum += taps.weights.emplace_back(filter(std::abs(i - centre) / radius));
@@ -27,8 +30,8 @@ Taps TapsAround(double centre, double radius, int64_t size, double (*filter)(dou
 
 Taps BilinearTaps(int32_t position, int32_t from, int32_t to, bool antialias) {
   const double step = static_cast<double>(from) / to;
-  return TapsAround((position + 0.5) * step - 0.5, antialias ? std::max(step, 1.0) : 1.0, from,
-                    [](double distance) { return 1 - distance; });
+  return TapsAround((position + 0.5) * step - 0.5, antialias ? std::max(step, 1.0) : 1.0, 0,
+                    from - 1, [](double distance) { return 1 - distance; });
 }
 
 constexpr int kSincLobes = 16;
@@ -37,6 +40,16 @@ double Lanczos(double distance) {
   const double angle = std::numbers::pi * distance;
   if (angle == 0) return 1;
   return std::sin(angle * kSincLobes) * std::sin(angle) / (angle * angle * kSincLobes);
+}
+
+// Several sums side by side, which the compiler may keep in vectors.
+float Dot(std::span<const float> a, const float* b) {
+  std::array<float, 8> sums{};
+  size_t i = 0;
+  for (; i + sums.size() <= a.size(); i += sums.size()) {
+    for (size_t k = 0; k < sums.size(); ++k) sums[k] += a[i + k] * b[i + k];
+  }
+  return std::inner_product(a.begin() + i, a.end(), b + i, std::reduce(sums.begin(), sums.end()));
 }
 
 }  // namespace
@@ -67,19 +80,25 @@ std::vector<std::array<double, 3>> Resized(const Image& image, int32_t height, i
   return pixels;
 }
 
-std::vector<double> Resampled(const Sound& sound, int64_t rate, int64_t count) {
-  if (rate == sound.rate) return {sound.samples.begin(), sound.samples.begin() + count};
+Resampler::Resampler(const Sound& sound, int64_t rate, int64_t count)
+    : samples_(sound.samples),
+      old_period_(sound.rate / std::gcd(sound.rate, rate)),
+      new_period_(rate / std::gcd(sound.rate, rate)) {
   const double step = static_cast<double>(sound.rate) / rate;
-  const int64_t size = std::ssize(sound.samples);
-  std::vector<double> samples(count);
-  for (int64_t i = 0; i < count; ++i) {
-    const double centre = std::min<double>(i * step, size - 1);
-    const Taps taps = TapsAround(centre, kSincLobes * std::max(step, 1.0), size, Lanczos);
-    for (size_t k = 0; k < taps.weights.size(); ++k) {
-      samples[i] += taps.weights[k] * sound.samples[taps.first + k];
-    }
+  for (int64_t i = 0; i < std::min(new_period_, count); ++i) {
+    const Taps taps =
+        TapsAround(i * step, kSincLobes * std::max(step, 1.0), INT64_MIN, INT64_MAX, Lanczos);
+    phases_.push_back({taps.first, {taps.weights.begin(), taps.weights.end()}});
   }
-  return samples;
+}
+
+float Resampler::At(int64_t position) const {
+  if (old_period_ == new_period_) return samples_[position];
+  const Phase& phase = phases_[position % new_period_];
+  const int64_t start = position / new_period_ * old_period_ + phase.first;
+  const int64_t first = std::max<int64_t>(start, 0);
+  const int64_t end = std::min(start + std::ssize(phase.weights), std::ssize(samples_));
+  return Dot(samples_.subspan(first, end - first), &phase.weights[first - start]);
 }
 
 }  // namespace darter::cli

@@ -38,18 +38,39 @@ std::vector<size_t> Greatest(const std::vector<double>& values, size_t count) {
   return order;
 }
 
+// They are NaN only if all the values are.
+struct Extremes {
+  double least = NAN;
+  double greatest = NAN;
+  int64_t greatest_at = 0;
+};
+
+Extremes ExtremesOf(const Tensor& tensor) {
+  Extremes found;
+  InPieces(tensor.elements(), [&](int64_t first, std::span<double> values) {
+    ReadRealValues(tensor, first, values);
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
+      if (std::isnan(values[i])) continue;
+      if (!(values[i] >= found.least)) found.least = values[i];
+      if (values[i] <= found.greatest) continue;
+      found.greatest = values[i];
+      found.greatest_at = first + i;
+    }
+  });
+  return found;
+}
+
 Json Summary(const Tensor& tensor) {
   Json summary = Json::object();
   if (tensor.type == DType::kString) {
     const StringsView strings(tensor);
     for (int64_t i = 0; i < strings.size(); ++i) summary["values"].push_back(strings[i]);
   } else if (IsNumeric(tensor.type) && tensor.elements() > 0) {
-    const std::vector<double> values = RealValues(tensor);
-    if (tensor.elements() <= kMaxValuesShown) summary["values"] = values;
-    const size_t greatest = Greatest(values, 1)[0];
-    summary["min"] = std::ranges::min(values);
-    summary["max"] = values[greatest];
-    const Index where = tensor.shape.IndexAt(static_cast<int64_t>(greatest));
+    if (tensor.elements() <= kMaxValuesShown) summary["values"] = RealValues(tensor);
+    const Extremes extremes = ExtremesOf(tensor);
+    summary["min"] = extremes.least;
+    summary["max"] = extremes.greatest;
+    const Index where = tensor.shape.IndexAt(extremes.greatest_at);
     summary["argmax"] = where.span();
   }
   return summary;

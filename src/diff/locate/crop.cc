@@ -88,10 +88,7 @@ Result<Array> Slices(const Array& array, int axis, int32_t first, int32_t count)
   };
   if (array.type == DType::kString) {
     const StringsView all(array.tensor());
-    std::vector<std::string> strings;
-    strings.reserve(part.shape.elements());
-    for (int64_t i = 0; i < part.shape.elements(); ++i) strings.emplace_back(all[source(i)]);
-    return StringsOf(strings, part.shape);
+    return FromStrings([&](int64_t i) { return all[source(i)]; }, part.shape);
   }
   if (const int size = BitsOf(array.type) / 8; size > 0) {
     for (int64_t i = 0; i < part.shape.elements(); i += run) {

@@ -18,6 +18,7 @@
 #include <exception>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "base/check.h"
 #include "toolkit/text.h"
@@ -25,32 +26,36 @@
 namespace darter::diff {
 namespace {
 
-// Moves whole messages over a socket until a time is up.
+// Moves whole messages over a socket until a time is up. Short fields travel together, since a
+// model can have thousands of outputs.
 class Connection {
  public:
   Connection(int socket, double seconds) : socket_(socket), seconds_(seconds) {}
 
   bool Send(const Message& message) {
-    if (!SendSize(message.size())) return false;
-    return std::ranges::all_of(message, [&](const std::string& field) {
-      return SendSize(field.size()) && Move(const_cast<char*>(field.data()), field.size(), POLLOUT);
-    });
+    std::string pending;
+    const auto add_size = [&](uint64_t size) {
+      pending.append(reinterpret_cast<const char*>(&size), sizeof(size));
+    };
+    add_size(message.size());
+    for (const std::string& field : message) {
+      add_size(field.size());
+      if (pending.size() + field.size() <= kBatchBytes) {
+        pending += field;
+      } else if (!SendAll(std::exchange(pending, {})) || !SendAll(field)) {
+        return false;
+      }
+    }
+    return SendAll(pending);
   }
 
   std::optional<Message> Receive() {
-    // Memory grows with what arrives, and not with what a broken child announces.
-    constexpr uint64_t kPiece = 1 << 24;
-    uint64_t count = 0;
-    if (!Move(&count, sizeof(count), POLLIN)) return std::nullopt;
+    const std::optional<uint64_t> count = ReceiveSize();
+    if (!count) return std::nullopt;
     Message message;
-    for (; count > 0; --count) {
-      uint64_t size = 0;
-      if (!Move(&size, sizeof(size), POLLIN)) return std::nullopt;
-      std::string& field = message.emplace_back();
-      for (size_t done = 0; done < size; done = field.size()) {
-        field.resize(done + std::min(size - done, kPiece));
-        if (!Move(field.data() + done, field.size() - done, POLLIN)) return std::nullopt;
-      }
+    while (message.size() < *count) {
+      const std::optional<uint64_t> size = ReceiveSize();
+      if (!size || !ReceiveAll(*size, message.emplace_back())) return std::nullopt;
     }
     return message;
   }
@@ -61,25 +66,56 @@ class Connection {
 
  private:
   using Clock = std::chrono::steady_clock;
+  static constexpr size_t kBatchBytes = 1 << 16;
 
-  bool SendSize(uint64_t size) { return Move(&size, sizeof(size), POLLOUT); }
-
-  bool Move(void* data, size_t size, short direction) {
-    for (size_t done = 0; done < size;) {
-      const double left = seconds_left();
-      if (left <= 0) return false;
-      pollfd ready{socket_, direction, 0};
-      if (poll(&ready, 1, static_cast<int>(std::ceil(1000 * std::min(left, 60.0)))) <= 0) continue;
-      char* const rest = static_cast<char*>(data) + done;
-      const ssize_t moved = direction == POLLIN
-                                ? recv(socket_, rest, size - done, MSG_DONTWAIT)
-                                : send(socket_, rest, size - done, MSG_DONTWAIT | MSG_NOSIGNAL);
-      if (moved == 0 || (moved < 0 && errno != EINTR && errno != EAGAIN)) return false;
-      done += std::max<ssize_t>(moved, 0);
+  bool SendAll(std::string_view bytes) {
+    while (!bytes.empty()) {
+      const size_t sent = MoveSome(const_cast<char*>(bytes.data()), bytes.size(), POLLOUT);
+      if (sent == 0) return false;
+      bytes.remove_prefix(sent);
     }
     return true;
   }
 
+  bool ReceiveAll(uint64_t size, std::string& bytes) {
+    // A broken child may announce any size.
+    constexpr uint64_t kMostReserved = 1 << 28;
+    bytes.reserve(std::min(size, kMostReserved));
+    while (bytes.size() < size) {
+      if (unread_.empty()) unread_ = {batch_.data(), MoveSome(batch_.data(), kBatchBytes, POLLIN)};
+      if (unread_.empty()) return false;
+      const std::string_view part = unread_.substr(0, size - bytes.size());
+      bytes += part;
+      unread_.remove_prefix(part.size());
+    }
+    return true;
+  }
+
+  std::optional<uint64_t> ReceiveSize() {
+    uint64_t size = 0;
+    std::string bytes;
+    if (!ReceiveAll(sizeof(size), bytes)) return std::nullopt;
+    std::memcpy(&size, bytes.data(), sizeof(size));
+    return size;
+  }
+
+  // Zero if the other end has gone or the time is up.
+  size_t MoveSome(char* data, size_t size, short direction) {
+    while (true) {
+      const double left = seconds_left();
+      if (left <= 0) return 0;
+      pollfd ready{socket_, direction, 0};
+      if (poll(&ready, 1, static_cast<int>(std::ceil(1000 * std::min(left, 60.0)))) <= 0) continue;
+      const ssize_t moved = direction == POLLIN
+                                ? recv(socket_, data, size, MSG_DONTWAIT)
+                                : send(socket_, data, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+      if (moved >= 0) return moved;
+      if (errno != EINTR && errno != EAGAIN) return 0;
+    }
+  }
+
+  std::vector<char> batch_ = std::vector<char>(kBatchBytes);
+  std::string_view unread_;  // In batch_.
   int socket_;
   double seconds_;
   Clock::time_point start_ = Clock::now();

@@ -13,16 +13,16 @@ namespace {
 
 constexpr size_t kFieldsPerArray = 4;
 
-Message WithArrays(const char* word, const Arrays& arrays) {
+Message WithArrays(const char* word, Arrays arrays) {
   Message message{word};
-  for (const Array& array : arrays) {
+  for (Array& array : arrays) {
     const Quantization& quantization = array.quantization;
     message.emplace_back(Name(array.type));
     message.push_back(fmt::to_string(fmt::join(array.shape, ",")));
     message.push_back(quantization.scales.size() == 1
                           ? fmt::format("{},{}", quantization.scale(), quantization.zero_point())
                           : "");
-    message.push_back(array.bytes);
+    message.push_back(std::move(array.bytes));
   }
   return message;
 }
@@ -66,7 +66,7 @@ Message LoadRequest(const Program& program) {
   return message;
 }
 
-Message InvokeRequest(const Arrays& inputs) { return WithArrays("invoke", inputs); }
+Message InvokeRequest(Arrays inputs) { return WithArrays("invoke", std::move(inputs)); }
 
 Result<Arrays> ReadReply(Message reply) {
   if (reply.size() == 2 && reply[0] == "error") return Invalid("{}", reply[1]);
@@ -74,10 +74,9 @@ Result<Arrays> ReadReply(Message reply) {
 }
 
 Message Answer(const Result<std::unique_ptr<Runtime>>& runtime, Message request) {
-  const Result<Arrays> outputs =
-      runtime.ok() ? Perform(**runtime, std::move(request)) : runtime.status();
+  Result<Arrays> outputs = runtime.ok() ? Perform(**runtime, std::move(request)) : runtime.status();
   if (!outputs.ok()) return {"error", std::string(outputs.status().message())};
-  return WithArrays("ok", *outputs);
+  return WithArrays("ok", *std::move(outputs));
 }
 
 }  // namespace darter::diff

@@ -14,7 +14,7 @@
 namespace darter::diff {
 
 Message LoadRequest(const Program& program);
-Message InvokeRequest(const Arrays& inputs);
+Message InvokeRequest(Arrays inputs);
 Result<Arrays> ReadReply(Message reply);
 
 // In the child. A runtime that failed to open says why at each request.

@@ -9,6 +9,16 @@ from typing import Any
 # Nothing is imported from the folder that the command happens to run in.
 sys.path = [folder for folder in sys.path if folder]
 
+
+def report_missing(kind: type[BaseException], error: BaseException, trace: Any) -> None:
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        package = error.name.partition(".")[0].replace("_", "-")
+        sys.exit(f"{sys.executable} lacks {package}; install it with pip, or give --python")
+    sys.__excepthook__(kind, error, trace)
+
+
+sys.excepthook = report_missing
+
 import numpy as np  # noqa: E402
 
 SIZE = struct.Struct("=Q")

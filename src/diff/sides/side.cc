@@ -139,7 +139,7 @@ Result<Arrays> Side::Invoke(const Target& target, const Arrays& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     converted.push_back(Converted(inputs[i], entry.inputs[i].declared->tensor));
   }
-  ASSIGN_OR_RETURN(Arrays outputs, Ask(InvokeRequest(converted)));
+  ASSIGN_OR_RETURN(Arrays outputs, Ask(InvokeRequest(std::move(converted))));
   REQUIRE(outputs.size() == entry.outputs.size(), "side {}: it gave {} outputs, not {}", name_,
           outputs.size(), entry.outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {

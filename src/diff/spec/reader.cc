@@ -55,8 +55,8 @@ Result<Array> Zeros(const Port& port, const Shape& shape) {
   const Tensor& like = port.declared->tensor;
   ASSIGN_OR_RETURN(const size_t bytes, ByteSize(like.type, shape));
   const bool is_text = like.type == DType::kString;
-  RETURN_IF_ERROR(CheckAllocation(is_text ? shape.elements() * sizeof(std::string) : bytes));
-  if (is_text) return StringsOf(std::vector<std::string>(shape.elements()), shape);
+  RETURN_IF_ERROR(CheckAllocation(is_text ? shape.elements() * sizeof(int32_t) : bytes));
+  if (is_text) return FromStrings([](int64_t /*offset*/) { return ""; }, shape);
   return Array{like.type, shape, like.quantization, std::string(bytes, '\0')};
 }
 

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/check.h"
+#include "toolkit/text.h"
 
 namespace darter::diff {
 namespace {
@@ -88,11 +89,9 @@ class Parser {
 }  // namespace
 
 Result<std::vector<Field>> ParseFields(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   REQUIRE(text.find('\0') == std::string_view::npos,
           "it is not a test spec in UTF-8, since it has zero bytes");
-  return Parser(text).Fields(nullptr, 0);
+  return Parser(WithoutByteOrderMark(text)).Fields(nullptr, 0);
 }
 
 }  // namespace darter::diff

@@ -29,7 +29,7 @@ void TryMetadata(std::span<const std::byte> record) {
 }
 
 void TryArray(std::string_view bytes) {
-  const Result<Array> array = DecodeNpy(bytes);
+  const Result<Array> array = DecodeNpy(std::string(bytes));
   if (!array.ok()) return;
   const Tensor tensor = array->tensor();
   const bool whole = tensor.type == DType::kString
