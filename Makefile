@@ -117,10 +117,11 @@ format:
 	ruff format
 
 dist:
-	@$(BOOTSTRAP) build dist
+	@$(BOOTSTRAP) bootstrap build dist
 	rm -rf dist
-	python -m pip wheel . --quiet --no-build-isolation --no-deps --wheel-dir dist -C build-dir=build/dist
-	python -m wheel tags --remove --platform-tag manylinux_2_28_$(MACHINE) dist/*.whl
+	python -m pip wheel . --quiet --no-build-isolation --no-deps --wheel-dir dist \
+	  -C build-dir=build/dist -C also-for-311=true
+	python -m wheel tags --remove --python-tag cp311 --platform-tag manylinux_2_28_$(MACHINE) dist/*.whl
 	cpack --config build/dist/CPackConfig.cmake -B build/dist/package
 	mv build/dist/package/darter-*.tar.gz dist/
 
@@ -133,6 +134,8 @@ test-dist: dist
 	python -m venv --system-site-packages --without-pip $(INSTALLED)/venv
 	$(INSTALLED)/venv/bin/python -m pip install --quiet --no-deps dist/*.whl
 	$(INSTALLED)/venv/bin/darter inspect examples/demo/shapes.tflite >/dev/null
+	$(TOOLS)/cp311/bin/python -m venv --without-pip $(INSTALLED)/oldest
+	python -m pip --python $(INSTALLED)/oldest install --quiet --no-compile dist/*.whl
 	mkdir $(DARTER_BUILD)
 	tar -xf dist/*.tar.gz -C $(DARTER_BUILD) --strip-components=1
 	$(INSTALLED)/venv/bin/python -m pytest -o pythonpath=tests \

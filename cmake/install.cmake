@@ -12,7 +12,7 @@ install(TARGETS darter darter_diff tensorflowlite_c EXPORT darterTargets COMPONE
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS darter_delegate LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT native)
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT native)
-install(FILES LICENSE TYPE DOC COMPONENT native)
+install(FILES LICENSE NOTICE TYPE DOC COMPONENT native)
 
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/darter)
 write_basic_package_version_file(darterConfigVersion.cmake COMPATIBILITY SameMinorVersion)
@@ -45,7 +45,7 @@ function(darter_install_cli component bin_dir prefix)
       "^lib(sndfile|FLAC|mp3lame|mpg123|ogg|opus|vorbis|vorbisenc)\\."
     PRE_EXCLUDE_REGEXES .
     DESTINATION ${prefix}/lib/darter COMPONENT ${component})
-  foreach(package cli11 fmt libhwy libjpeg-turbo libpng miniz nlohmann_json zlib
+  foreach(package cli11 flatbuffers fmt libhwy libjpeg-turbo libpng miniz nlohmann_json zlib
       libsndfile lame libflac libogg libopus libvorbis mpg123)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/.toolchain/share/licenses/${package}
       DESTINATION ${prefix}/${CMAKE_INSTALL_DOCDIR}/third-party COMPONENT ${component})

@@ -30,7 +30,29 @@ file(CREATE_LINK ${PROJECT_BINARY_DIR}/libdarter_delegate.so ${package_dir}/libd
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/lib/libtensorflowlite_c.so
   ${package_dir}/libtensorflowlite_c.so SYMBOLIC)
 
-if(SKBUILD)
-  install(TARGETS darter_python darter_delegate tensorflowlite_c
-    LIBRARY DESTINATION darter COMPONENT python)
+if(NOT SKBUILD)
+  return()
 endif()
+install(TARGETS darter_python darter_delegate tensorflowlite_c
+  LIBRARY DESTINATION darter COMPONENT python)
+
+# nanobind's stable ABI starts at 3.12, so a wheel for 3.11 too has a second module.
+if(DARTER_PYTHON_311_INCLUDE_DIR)
+  add_library(darter_python_311 MODULE ${sources} ${NB_DIR}/src/nb_combined.cpp)
+  target_include_directories(darter_python_311 SYSTEM PRIVATE
+    ${DARTER_PYTHON_311_INCLUDE_DIR} ${NB_DIR}/include ${NB_DIR}/ext/robin_map/include)
+  target_compile_definitions(darter_python_311 PRIVATE
+    NB_DOMAIN=darter NB_COMPACT_ASSERTIONS DARTER_VERSION="${PROJECT_VERSION}")
+  target_compile_options(darter_python_311 PRIVATE -fno-strict-aliasing)
+  target_link_libraries(darter_python_311 PRIVATE darter_tools)
+  set_target_properties(darter_python_311 PROPERTIES
+    PREFIX "" OUTPUT_NAME _native.cpython-311-${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+  install(TARGETS darter_python_311 LIBRARY DESTINATION darter COMPONENT python)
+endif()
+
+set(notices ${SKBUILD_DATA_DIR}/share/doc/darter/third-party)
+file(GLOB nanobind_license ${NB_DIR}/../nanobind-*.dist-info/licenses/LICENSE)
+install(FILES ${nanobind_license} DESTINATION ${notices}/nanobind COMPONENT python)
+# Its licence is only in its headers.
+install(FILES ${NB_DIR}/ext/robin_map/include/tsl/robin_growth_policy.h
+  DESTINATION ${notices}/robin-map COMPONENT python)

@@ -45,6 +45,30 @@ def test_they_do_not_name_the_checkout(binaries, build):
         assert not re.search(re.escape(bytes(ROOT)) + rb"/|\.toolchain", path.read_bytes()), path
 
 
+def test_the_wheel_runs_on_python_3_11_with_only_numpy():
+    code = (
+        "import sys, numpy, darter; image = numpy.ones([1, 32, 32, 3], numpy.int8);"
+        "print(sys.version_info.minor, *darter.load(sys.argv[1])(image).flat)"
+    )
+    words = "-c", code, DEMO / "shapes.tflite"
+    version, *scores = output_of(
+        Path(sys.prefix).with_name("oldest") / "bin/python", *words
+    ).split()
+    assert (version, scores) == ("11", output_of(sys.executable, *words).split()[1:])
+
+
+def test_the_notices_cover_what_is_bundled(build):
+    notice = (build / "share/doc/darter/NOTICE").read_text().lower()
+    for library in (build / "lib/darter").iterdir():
+        assert re.match(r"lib(?:mp3)?(\D+?|mpg123)(enc|16)?\.so", library.name)[1].lower() in notice
+    pins = (ROOT / "toolchain.toml").read_text()
+    copyleft = re.findall(r"(\w+) ([\d.]+) +lgpl", notice)
+    assert len(copyleft) == 3
+    assert all(f'"{name}=={version}"' in pins for name, version in copyleft)
+    licences = Path(sys.prefix, "share/doc/darter/third-party")
+    assert all(any((licences / name).iterdir()) for name in ["nanobind", *dict(copyleft)])
+
+
 @pytest.mark.parametrize("name", ["libdarter.so", "libtensorflowlite_c.so"])
 def test_a_runtime_library_is_under_8_mb(build, name):
     (library,) = build.glob(f"lib*/{name}")

@@ -22,13 +22,12 @@ LINKER_FLAGS = (
 )
 
 
-def python_headers() -> Path:
-    """Headers for the running Python, whose own are often in a package that is not installed."""
-    version = sysconfig.get_python_version()
-    folder = f"include/python{version}{sys.abiflags}"
+def python_headers(version: str, flags: str = "") -> Path:
+    """Those of the machine's own Python are often in a package that is not installed."""
+    folder = f"include/python{version}{flags}"
     if (PREFIX / folder).is_dir():
         return PREFIX / folder
-    abi = f"cp{version.replace('.', '')}{sys.abiflags}"
+    abi = f"cp{version.replace('.', '')}{flags}"
     if not (PREFIX / abi / folder).is_dir():
         asyncio.run(install_with_rattler(["python", f"python_abi * *_{abi}"], PREFIX / abi))
     return PREFIX / abi / folder
@@ -49,7 +48,11 @@ def build_wheel(
     os.environ["PATH"] = f"{PREFIX / 'bin'}{os.pathsep}{os.environ['PATH']}"
     os.environ["CCACHE_BASEDIR"] = str(ROOT)
     os.environ["LDFLAGS"] = LINKER_FLAGS
-    arguments = ["--preset=dist", f"-DPython_INCLUDE_DIR={python_headers()}"]
-    settings = {"cmake.args": arguments, **(config_settings or {})}
+    headers = python_headers(sysconfig.get_python_version(), sys.abiflags)
+    arguments = ["--preset=dist", f"-DPython_INCLUDE_DIR={headers}"]
+    settings = dict(config_settings or {})
+    if settings.pop("also-for-311", False):
+        arguments.append(f"-DDARTER_PYTHON_311_INCLUDE_DIR={python_headers('3.11')}")
+    settings.setdefault("cmake.args", arguments)
     name: str = build.build_wheel(wheel_directory, settings, metadata_directory)
     return name
