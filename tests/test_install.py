@@ -65,7 +65,7 @@ def test_a_c_program_links_by_pkg_config(prefix, tmp_path):
     (source := tmp_path / "app.c").write_text(code)
     (model := tmp_path / "model.tflite").write_bytes(models.arithmetic())
     compile_with(prefix, "tensorflowlite_c", "clang", source, "-o", tmp_path / "app")
-    assert output_of(tmp_path / "app", model) == "1 2 3\n"
+    assert output_of(tmp_path / "app", model) == "1\n2\n3\n"
 
 
 def test_the_shared_library_exports_only_its_api(prefix):

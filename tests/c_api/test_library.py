@@ -67,7 +67,7 @@ def test_real_models_look_the_same_to_a_delegate(compare, shared):
 
 @pytest.mark.parametrize(
     ("page", "expected"),
-    [("c.md", ["1 2 3\n", "1 1 1\n"]), ("moving.md", ["1 2 3\n"])],
+    [("c.md", ["1\n2\n3\n", "1 1 1\n"]), ("moving.md", ["1\n"])],
 )
 def test_examples_run(compile_program, pytestconfig, tmp_path, page, expected):
     text = (pytestconfig.rootpath / "docs" / page).read_text()
