@@ -11,15 +11,15 @@
 namespace darter::ops {
 namespace {
 
-// Calls visit(taps) for each output pixel of `rows`. A tap has `tap_weights` weights.
+// Calls visit(taps) for each output pixel. A tap has `tap_weights` weights.
 template <typename Visitor>
-void ForEachPixel(const Window& window, const Tensor& input, size_t tap_weights, Interval rows,
+void ForEachPixel(const Window& window, const Tensor& input, size_t tap_weights,
                   const Visitor& visit) {
   const size_t pixel = input.dim(3);
   const Offsets row = {input.dim(2) * pixel, window.x.size * tap_weights};
   Taps taps{.row_step = {window.y.dilation * row.input, row.weights},
             .column_step = {window.x.dilation * pixel, tap_weights}};
-  for (int32_t y = rows.begin; y < rows.end; ++y) {
+  for (int32_t y = 0; y < window.y.output; ++y) {
     const Interval down = window.y.TapsInside(y, input.dim(1));
     const Offsets top = {window.y.Source(y, down.begin) * row.input, down.begin * row.weights};
     taps.rows = down.size();
@@ -89,24 +89,16 @@ Status PrepareDepthwise(OpContext& node) {
       {.channel_axis = 3, .activation = options.activation, .asymmetric_input = true});
 }
 
-template <auto Kernel>
-Status Eval(OpContext& node) {
-  Kernel(node.params<ConvParams>(), LinearOperands::Of(node), {0, node.output(0).dim(1)},
-         node.scratch<int8_t>());
-  return {};
-}
-
-}  // namespace
-
-void Conv2D(const ConvParams& params, const LinearOperands& operands, Interval rows,
-            int8_t* scratch) {
+Status EvalConv(OpContext& node) {
+  const auto& params = node.params<ConvParams>();
+  const LinearOperands operands = LinearOperands::Of(node);
   const size_t depth = operands.weights.dim(3);
   const auto filter_size = static_cast<size_t>(operands.weights.shape.elements(1, 4));
   const int32_t group_size = operands.output.dim(3) / params.groups;
   const bool taps_adjoin = params.groups == 1 && params.window.x.dilation == 1;
-  Layer layer(params.arithmetic, operands, scratch);
-  layer.ForEachImage(rows, [&]<typename P>(const P& products) {
-    ForEachPixel(params.window, operands.input, depth, rows, [&](Taps& taps) {
+  Layer layer(params.arithmetic, operands, node.scratch<int8_t>());
+  layer.ForEachImage([&]<typename P>(const P& products) {
+    ForEachPixel(params.window, operands.input, depth, [&](Taps& taps) {
       const size_t run = taps_adjoin ? depth * std::exchange(taps.columns, 1) : depth;
       for (int32_t group = 0; group < params.groups; ++group) {
         const Interval channels = {group * group_size, (group + 1) * group_size};
@@ -118,17 +110,19 @@ void Conv2D(const ConvParams& params, const LinearOperands& operands, Interval r
       }
     });
   });
+  return {};
 }
 
-void DepthwiseConv2D(const ConvParams& params, const LinearOperands& operands, Interval rows,
-                     int8_t* scratch) {
+Status EvalDepthwise(OpContext& node) {
+  const auto& params = node.params<ConvParams>();
+  const LinearOperands operands = LinearOperands::Of(node);
   const int32_t channels = operands.output.dim(3);
   // With a depth multiplier, each input channel feeds its own run of outputs.
   const bool one_to_one = channels == params.groups;
   const int32_t run = one_to_one ? channels : channels / params.groups;
-  Layer layer(params.arithmetic, operands, scratch);
-  layer.ForEachImage(rows, [&]<typename P>(const P& products) {
-    ForEachPixel(params.window, operands.input, channels, rows, [&](const Taps& taps) {
+  Layer layer(params.arithmetic, operands, node.scratch<int8_t>());
+  layer.ForEachImage([&]<typename P>(const P& products) {
+    ForEachPixel(params.window, operands.input, channels, [&](const Taps& taps) {
       size_t group = 0;
       for (int32_t first = 0; first < channels; first += run, ++group) {
         layer.Emit<typename P::Sum>({first, first + run}, [&](size_t channel, auto sums) {
@@ -141,18 +135,21 @@ void DepthwiseConv2D(const ConvParams& params, const LinearOperands& operands, I
       }
     });
   });
+  return {};
 }
+
+}  // namespace
 
 extern const Operator kConv2D = {.code = OpCode::kConv2D,
                                  .inputs = {2, 3},
                                  .types = kLinearInputTypes,
                                  .prepare = PrepareConv,
-                                 .eval = Eval<Conv2D>};
+                                 .eval = EvalConv};
 
 extern const Operator kDepthwiseConv2D = {.code = OpCode::kDepthwiseConv2D,
                                           .inputs = {2, 3},
                                           .types = kLinearInputTypes,
                                           .prepare = PrepareDepthwise,
-                                          .eval = Eval<DepthwiseConv2D>};
+                                          .eval = EvalDepthwise};
 
 }  // namespace darter::ops

@@ -1,6 +1,6 @@
 #pragma once
 
-// The prepared parameters and the kernels of the two-dimensional convolutions. Images are NHWC.
+// The prepared parameters of the two-dimensional convolutions. Images are NHWC.
 
 #include <cstdint>
 
@@ -21,13 +21,5 @@ struct ConvParams {
   int32_t groups = 1;
   Arithmetic arithmetic{};
 };
-
-// Each writes `rows` of every output image. `scratch` is what prepare asked for.
-void Conv2D(const ConvParams& params, const LinearOperands& operands, Interval rows,
-            int8_t* scratch);
-void DepthwiseConv2D(const ConvParams& params, const LinearOperands& operands, Interval rows,
-                     int8_t* scratch);
-void TransposeConv2D(const ConvParams& params, const LinearOperands& operands, Interval rows,
-                     int8_t* scratch);
 
 }  // namespace darter::ops

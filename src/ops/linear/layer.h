@@ -76,15 +76,13 @@ class Layer {
     }
   }
 
-  // The same for each image of a batch, with Emit set to write `rows` of its output.
+  // The same for each image of a batch.
   template <typename Kernel>
-  void ForEachImage(Interval rows, const Kernel& kernel) {
-    const auto& [input, weights, bias, output] = operands_;
-    if (output.elements() == 0) return;
+  void ForEachImage(const Kernel& kernel) {
+    const Tensor& input = operands_.input;
+    if (operands_.output.elements() == 0) return;
     const int64_t elements = input.shape.elements(1, input.rank());
-    const int64_t row = output.shape.elements(2, output.rank());
     for (int64_t image = 0; image < input.dim(0); ++image) {
-      written_ = static_cast<size_t>((image * output.dim(1) + rows.begin) * row);
       WithSample(input.raw().data() + image * elements * ElementBytes(input), elements, kernel);
     }
   }

@@ -87,25 +87,16 @@ Status PrepareMediaPipe(OpContext& node) {
                     {.asymmetric_input = true});
 }
 
-template <auto OperandsOf>
-Status Eval(OpContext& node) {
-  TransposeConv2D(node.params<ConvParams>(), OperandsOf(node), {0, node.output(0).dim(1)},
-                  node.scratch<int8_t>());
-  return {};
-}
-
-}  // namespace
-
 // Each output gathers from the inputs that reach it, so no image of sums is needed.
-void TransposeConv2D(const ConvParams& params, const LinearOperands& operands, Interval rows,
-                     int8_t* scratch) {
+Status Eval(OpContext& node, const LinearOperands& operands) {
+  const auto& params = node.params<ConvParams>();
   const Window& window = params.window;
   const Shape& output = operands.output.shape;
   const int64_t depth = operands.input.dim(3);
   const int64_t filter_size = operands.weights.shape.elements(1, 4);
-  Layer layer(params.arithmetic, operands, scratch);
-  layer.ForEachImage(rows, [&]<typename P>(const P& products) {
-    for (int32_t y = rows.begin; y < rows.end; ++y) {
+  Layer layer(params.arithmetic, operands, node.scratch<int8_t>());
+  layer.ForEachImage([&]<typename P>(const P& products) {
+    for (int32_t y = 0; y < output[1]; ++y) {
       const Interval sources_y = window.y.WindowsOver(y, window.y.output);
       for (int32_t x = 0; x < output[2]; ++x) {
         const Interval sources_x = window.x.WindowsOver(x, window.x.output);
@@ -122,7 +113,13 @@ void TransposeConv2D(const ConvParams& params, const LinearOperands& operands, I
       }
     }
   });
+  return {};
 }
+
+Status EvalBuiltin(OpContext& node) { return Eval(node, BuiltinOperands(node)); }
+Status EvalMediaPipe(OpContext& node) { return Eval(node, LinearOperands::Of(node)); }
+
+}  // namespace
 
 extern const Operator kTransposeConv = {.code = OpCode::kTransposeConv,
                                         .inputs = {3, 4},
@@ -130,12 +127,12 @@ extern const Operator kTransposeConv = {.code = OpCode::kTransposeConv,
                                         .typed_input = 2,
                                         .value_inputs = {0},
                                         .prepare = PrepareBuiltin,
-                                        .eval = Eval<BuiltinOperands>};
+                                        .eval = EvalBuiltin};
 
 extern const Operator kConvolution2DTransposeBias = {.custom_name = "Convolution2DTransposeBias",
                                                      .inputs = {3},
                                                      .types = {DType::kFloat32},
                                                      .prepare = PrepareMediaPipe,
-                                                     .eval = Eval<LinearOperands::Of>};
+                                                     .eval = EvalMediaPipe};
 
 }  // namespace darter::ops

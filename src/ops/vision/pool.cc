@@ -13,6 +13,8 @@
 namespace darter::ops {
 namespace {
 
+enum class PoolKind : uint8_t { kAverage, kMax, kL2 };
+
 constexpr TypeSet kPoolTypes = {DType::kFloat32, DType::kFloat16, DType::kInt8, DType::kUInt8,
                                 DType::kInt16};
 
@@ -94,17 +96,14 @@ template <typename Rule, typename T, typename Limit>
 }
 
 template <typename Rule, typename T, typename Limit>
-void PoolRows(const PoolParams& params, const Tensor& input, T* output, Interval rows,
-              Bounds<Limit> bounds) {
+void PoolVolumes(const PoolParams& params, const Tensor& input, T* pixel, Bounds<Limit> bounds) {
   const Shape shape = AsVolumes(input.shape);
   const Window& window = params.window;
   for (int64_t batch = 0; batch < shape[0]; ++batch) {
     const T* volume = input.flat<T>().data() + batch * shape.elements(1, 5);
     for (int32_t z = 0; z < params.z.output; ++z) {
       Interval box[3] = {Covered(params.z, z, shape[1])};
-      const int64_t first_row = (batch * params.z.output + z) * window.y.output + rows.begin;
-      T* pixel = output + first_row * window.x.output * shape[4];
-      for (int32_t y = rows.begin; y < rows.end; ++y) {
+      for (int32_t y = 0; y < window.y.output; ++y) {
         box[1] = Covered(window.y, y, shape[2]);
         for (int32_t x = 0; x < window.x.output; ++x, pixel += shape[4]) {
           box[2] = Covered(window.x, x, shape[3]);
@@ -117,14 +116,14 @@ void PoolRows(const PoolParams& params, const Tensor& input, T* output, Interval
 
 template <typename T, typename Limit>
 void PoolAs(PoolKind kind, const PoolParams& params, const Tensor& input, Tensor& output,
-            Interval rows, Bounds<Limit> bounds) {
+            Bounds<Limit> bounds) {
   T* results = output.flat<T>().data();
   if (kind == PoolKind::kMax) {
-    PoolRows<Maximum<Number<T>>>(params, input, results, rows, bounds);
+    PoolVolumes<Maximum<Number<T>>>(params, input, results, bounds);
   } else if (kind == PoolKind::kAverage) {
-    PoolRows<Average<Number<T>>>(params, input, results, rows, bounds);
+    PoolVolumes<Average<Number<T>>>(params, input, results, bounds);
   } else if constexpr (std::is_same_v<T, float>) {
-    PoolRows<RootMeanSquare>(params, input, results, rows, bounds);
+    PoolVolumes<RootMeanSquare>(params, input, results, bounds);
   }
 }
 
@@ -166,11 +165,33 @@ Status Prepare3D(OpContext& node) {
   return node.SetParams(params);
 }
 
+Status Pool(OpContext& node, PoolKind kind) {
+  const auto& params = node.params<PoolParams>();
+  const Tensor& input = node.input(0);
+  Tensor& output = node.output(0);
+  if (output.elements() == 0) return {};
+  switch (input.type) {
+    case DType::kFloat32:
+      PoolAs<float>(kind, params, input, output, params.float_bounds);
+      break;
+    case DType::kFloat16:
+      PoolAs<Float16>(kind, params, input, output, params.float_bounds);
+      break;
+    case DType::kInt8:
+      PoolAs<int8_t>(kind, params, input, output, params.bounds);
+      break;
+    case DType::kUInt8:
+      PoolAs<uint8_t>(kind, params, input, output, params.bounds);
+      break;
+    default:
+      PoolAs<int16_t>(kind, params, input, output, params.bounds);
+  }
+  return {};
+}
+
 template <PoolKind Kind>
 Status Eval(OpContext& node) {
-  const auto& params = node.params<PoolParams>();
-  Pool(Kind, params, node.input(0), node.output(0), {0, params.window.y.output});
-  return {};
+  return Pool(node, Kind);
 }
 
 }  // namespace
@@ -201,27 +222,6 @@ Result<PoolAttributes> PoolAttributes::From(std::span<const uint8_t> custom_opti
                                     .filter_h = sizes.at(rank - 3).Int32()},
                         .filter_d = sizes.at(rank - 4).Int32(),
                         .stride_d = strides.at(rank - 4).Int32()};
-}
-
-void Pool(PoolKind kind, const PoolParams& params, const Tensor& input, Tensor& output,
-          Interval rows) {
-  if (output.elements() == 0) return;
-  switch (input.type) {
-    case DType::kFloat32:
-      PoolAs<float>(kind, params, input, output, rows, params.float_bounds);
-      break;
-    case DType::kFloat16:
-      PoolAs<Float16>(kind, params, input, output, rows, params.float_bounds);
-      break;
-    case DType::kInt8:
-      PoolAs<int8_t>(kind, params, input, output, rows, params.bounds);
-      break;
-    case DType::kUInt8:
-      PoolAs<uint8_t>(kind, params, input, output, rows, params.bounds);
-      break;
-    default:
-      PoolAs<int16_t>(kind, params, input, output, rows, params.bounds);
-  }
 }
 
 extern const Operator kAveragePool2D = {.code = OpCode::kAveragePool2D,

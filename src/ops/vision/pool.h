@@ -1,6 +1,7 @@
 #pragma once
 
-// The prepared parameters and the kernel of the pools. Padding takes no part in any of them.
+// The prepared parameters of the pools. Padding takes no part in any of them. An integer average
+// rounds ties away from zero, a maximum skips NaN, and nothing is requantized.
 
 #include <cstdint>
 
@@ -9,9 +10,6 @@
 #include "ops/window.h"
 
 namespace darter::ops {
-
-// An integer average rounds ties away from zero, a maximum skips NaN, and nothing is requantized.
-enum class PoolKind : uint8_t { kAverage, kMax, kL2 };
 
 // Of AVERAGE_POOL_2D, MAX_POOL_2D, L2_POOL_2D, their 3D forms and the pools that give positions.
 struct PoolParams {
@@ -35,9 +33,5 @@ struct PoolAttributes {
 
   static Result<PoolAttributes> From(std::span<const uint8_t> custom_options, int rank);
 };
-
-// Writes `rows` of every output image.
-void Pool(PoolKind kind, const PoolParams& params, const Tensor& input, Tensor& output,
-          Interval rows);
 
 }  // namespace darter::ops

@@ -56,11 +56,10 @@ T Interpolate(T top_left, T top_right, T bottom_left, T bottom_right, int32_t do
 }
 
 template <typename T, auto Locate>
-void BlendRows(const ResizeParams& params, TensorView<const T> input, TensorView<T> output,
-               Interval rows) {
+void BlendImages(const ResizeParams& params, TensorView<const T> input, TensorView<T> output) {
   const int64_t channels = input.dim(3);
   for (int32_t batch = 0; batch < input.dim(0); ++batch) {
-    for (int32_t y = rows.begin; y < rows.end; ++y) {
+    for (int32_t y = 0; y < output.dim(1); ++y) {
       const auto row = (params.y.*Locate)(y);
       const T* top = &input(batch, row.low, 0, 0);
       const T* bottom = &input(batch, row.high, 0, 0);
@@ -78,9 +77,43 @@ void BlendRows(const ResizeParams& params, TensorView<const T> input, TensorView
   }
 }
 
-template <auto Kernel>
-Status Eval(OpContext& node) {
-  Kernel(node.params<ResizeParams>(), node.input(0), node.output(0), {0, node.output(0).dim(1)});
+Status EvalBilinear(OpContext& node) {
+  const auto& params = node.params<ResizeParams>();
+  const Tensor& input = node.input(0);
+  Tensor& output = node.output(0);
+  if (output.elements() == 0) return {};
+  return BilinearTypes::Visit(input.type, [&]<typename T>(T /*type*/) {
+    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
+      BlendImages<T, &ResizeAxis::FixedLinear>(params, input.view<T>(), output.view<T>());
+    } else {
+      BlendImages<T, &ResizeAxis::Linear>(params, input.view<T>(), output.view<T>());
+    }
+  });
+}
+
+Status EvalNearest(OpContext& node) {
+  const auto& params = node.params<ResizeParams>();
+  const Tensor& input = node.input(0);
+  Tensor& output = node.output(0);
+  if (output.elements() == 0) return {};
+  const size_t pixel = input.dim(3) * ElementBytes(input);
+  const size_t input_row = input.dim(2) * pixel;
+  const size_t output_row = output.dim(2) * pixel;
+  for (int64_t batch = 0; batch < input.dim(0); ++batch) {
+    const std::byte* previous = nullptr;
+    for (int32_t y = 0; y < output.dim(1); ++y) {
+      const std::byte* source =
+          input.raw().data() + (batch * input.dim(1) + params.y.Nearest(y)) * input_row;
+      std::byte* target = output.raw().data() + (batch * output.dim(1) + y) * output_row;
+      if (std::exchange(previous, source) == source) {
+        CopyBytes(target, target - output_row, output_row);
+        continue;
+      }
+      for (int32_t x = 0; x < output.dim(2); ++x) {
+        CopyBytes(target + x * pixel, source + params.x.Nearest(x) * pixel, pixel);
+      }
+    }
+  }
   return {};
 }
 
@@ -121,53 +154,18 @@ Blend<int32_t> ResizeAxis::FixedLinear(int32_t at) const {
   return {.low = Bounded(low), .high = Bounded(weight > 0 ? low + 1 : low), .weight = weight};
 }
 
-void ResizeBilinear(const ResizeParams& params, const Tensor& input, Tensor& output,
-                    Interval rows) {
-  if (output.elements() == 0) return;
-  const auto blend = [&]<typename T>(T /*type*/) {
-    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
-      BlendRows<T, &ResizeAxis::FixedLinear>(params, input.view<T>(), output.view<T>(), rows);
-    } else {
-      BlendRows<T, &ResizeAxis::Linear>(params, input.view<T>(), output.view<T>(), rows);
-    }
-  };
-  static_cast<void>(BilinearTypes::Visit(input.type, blend));
-}
-
-void ResizeNearest(const ResizeParams& params, const Tensor& input, Tensor& output, Interval rows) {
-  if (output.elements() == 0) return;
-  const size_t pixel = input.dim(3) * ElementBytes(input);
-  const size_t input_row = input.dim(2) * pixel;
-  const size_t output_row = output.dim(2) * pixel;
-  for (int64_t batch = 0; batch < input.dim(0); ++batch) {
-    const std::byte* previous = nullptr;
-    for (int32_t y = rows.begin; y < rows.end; ++y) {
-      const std::byte* source =
-          input.raw().data() + (batch * input.dim(1) + params.y.Nearest(y)) * input_row;
-      std::byte* target = output.raw().data() + (batch * output.dim(1) + y) * output_row;
-      if (std::exchange(previous, source) == source) {
-        CopyBytes(target, target - output_row, output_row);
-        continue;
-      }
-      for (int32_t x = 0; x < output.dim(2); ++x) {
-        CopyBytes(target + x * pixel, source + params.x.Nearest(x) * pixel, pixel);
-      }
-    }
-  }
-}
-
 extern const Operator kResizeBilinear = {.code = OpCode::kResizeBilinear,
                                          .inputs = {2},
                                          .types = BilinearTypes::kSet,
                                          .value_inputs = {1},
                                          .prepare = PrepareBilinear,
-                                         .eval = Eval<ResizeBilinear>};
+                                         .eval = EvalBilinear};
 
 extern const Operator kResizeNearestNeighbor = {.code = OpCode::kResizeNearestNeighbor,
                                                 .inputs = {2},
                                                 .types = kWholeByteTypes,
                                                 .value_inputs = {1},
                                                 .prepare = PrepareNearest,
-                                                .eval = Eval<ResizeNearest>};
+                                                .eval = EvalNearest};
 
 }  // namespace darter::ops

@@ -1,11 +1,8 @@
 #pragma once
 
-// The prepared parameters and the kernels of RESIZE_BILINEAR and RESIZE_NEAREST_NEIGHBOR.
+// The prepared parameters of RESIZE_BILINEAR and RESIZE_NEAREST_NEIGHBOR.
 
 #include <cstdint>
-
-#include "darter/tensor.h"
-#include "ops/window.h"
 
 namespace darter::ops {
 
@@ -46,9 +43,5 @@ struct ResizeParams {
   ResizeAxis y;
   ResizeAxis x;
 };
-
-// Each writes `rows` of every output image.
-void ResizeBilinear(const ResizeParams& params, const Tensor& input, Tensor& output, Interval rows);
-void ResizeNearest(const ResizeParams& params, const Tensor& input, Tensor& output, Interval rows);
 
 }  // namespace darter::ops
