@@ -11,8 +11,6 @@ namespace darter::plan {
 namespace {
 
 constexpr size_t kUnplaced = SIZE_MAX;
-// With more neighbours than this, gaps between them are not worth a sort.
-constexpr size_t kMaxSortedNeighbours = 512;
 
 enum class Order : uint8_t { kLargestFirst, kLongestFirst, kLargestAreaFirst, kEarliestFirst };
 
@@ -108,14 +106,11 @@ class Planner {
     size_t count = 0;
     FindNeighbours(allocation, 0, all_.size(), count);
     const std::span<int32_t> neighbours = neighbours_.first(count);
-    const bool use_gaps = count <= kMaxSortedNeighbours;
-    if (use_gaps) {
-      std::sort(neighbours.begin(), neighbours.end(),
-                [&](int32_t a, int32_t b) { return all_[a].offset < all_[b].offset; });
-    }
+    std::sort(neighbours.begin(), neighbours.end(),
+              [&](int32_t a, int32_t b) { return all_[a].offset < all_[b].offset; });
     size_t offset = 0;
     for (const int32_t index : neighbours) {
-      if (use_gaps && all_[index].offset >= offset + allocation.bytes) break;
+      if (all_[index].offset >= offset + allocation.bytes) break;
       offset = std::max(offset, all_[index].offset + all_[index].bytes);
     }
     return offset;

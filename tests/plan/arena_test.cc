@@ -51,12 +51,12 @@ TEST(PlanArena, ALongChainNeedsTwoBuffers) {
   EXPECT_EQ(Plan(chain), 256U);
 }
 
-TEST(PlanArena, ManyThatAreAllLiveAreStacked) {
-  std::vector<Allocation> allocations;
-  allocations.reserve(600);
-  for (int32_t step = 0; step < 600; ++step) allocations.push_back({64, step, 600});
+TEST(PlanArena, AGapAmongManyIsFilled) {
+  std::vector<Allocation> allocations = {{256, 0, 0}, {64, 1, 1}};
+  allocations.insert(allocations.end(), 600, {128, 0, 1});
   const size_t total = Plan(allocations);
-  EXPECT_EQ(total, 600U * 64);
+  EXPECT_EQ(total, 256 + 600U * 128);
+  EXPECT_EQ(allocations[1].offset, 0U);
   ExpectSound(allocations, total);
 }
 
