@@ -89,3 +89,15 @@ def test_a_shape_that_follows_from_other_shapes_is_fixed(darter):
 @pytest.mark.parametrize("name", ["../x", "a;b", "1x", ""])
 def test_the_name_must_be_an_identifier(darter, demo, name):
     assert "--name must be" in darter.error("embed", demo / "shapes.tflite", "--name", name)
+
+
+@pytest.mark.parametrize("name", ["alignas", "class", "default", "main", "std", "xor_eq"])
+def test_the_name_must_not_be_reserved(darter, demo, name):
+    error = darter.error("embed", demo / "shapes.tflite", "--name", name)
+    assert error.endswith(f"C++ reserves '{name}'")
+
+
+@pytest.mark.parametrize("name", ["classifier", "cast"])
+def test_the_name_may_resemble_a_keyword(darter, demo, name):
+    report = darter.json("embed", demo / "shapes.tflite", "-o", "out", "--name", name)
+    assert f"out/{name}.h" in report["saved"]

@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <iterator>
 #include <nlohmann/json.hpp>
@@ -10,6 +9,7 @@
 #include "base/check.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/embed/namespace_name.h"
 #include "cli/embed/operator_list.h"
 #include "cli/embed/portable_plan.h"
 #include "darter/micro.h"
@@ -102,11 +102,6 @@ std::string SourceText(std::string_view name, std::span<const std::byte> file,
                      fmt::arg("file", Initializers(file, 19, number)));
 }
 
-bool IsIdentifier(std::string_view name) {
-  return !name.empty() && std::isalpha(static_cast<unsigned char>(name[0])) != 0 &&
-         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
-}
-
 Status WriteSources(const EmbedOptions& options, std::span<const std::byte> file,
                     const OperatorList& list, const PortablePlan& plan, Json& saved) {
   RETURN_IF_ERROR(CreateFolder(options.folder));
@@ -123,9 +118,7 @@ Status WriteSources(const EmbedOptions& options, std::span<const std::byte> file
 }  // namespace
 
 Status Embed(const EmbedOptions& options) {
-  REQUIRE(IsIdentifier(options.name),
-          "--name must be a letter followed by letters, digits and underscores, not '{}'",
-          options.name);
+  RETURN_IF_ERROR(CheckNamespaceName(options.name));
   ASSIGN_OR_RETURN(const Model model, Model::FromFile(options.model));
   const std::span<const std::byte> file = model.graph().file;
   const std::string subject = fmt::format("cannot embed '{}'", options.model);
