@@ -143,9 +143,7 @@ Status ReadTensor(Source& source, const FlatTable& table, TensorInfo& info) {
   using enum schema::tensor::Slot;
   info.name = table.String(kName);
   info.is_variable = table.Flag(kIsVariable);
-  const auto type = table.Scalar<uint8_t>(kType);
-  if (type >= kNumDTypes) return Unsupported("element type {} is unknown", type);
-  info.tensor.type = static_cast<DType>(type);
+  ASSIGN_OR_RETURN(info.tensor.type, ReadType(table));
   RETURN_IF_ERROR(ReadShapes(source, table, info));
   ASSIGN_OR_RETURN(info.sparsity, ReadSparsity(source, table.Table(kSparsity)));
   return ReadData(source, table, info);

@@ -36,11 +36,11 @@ Status ReadNode(Source& source, const FlatTable& table, std::span<const Node> co
   const auto code = table.Scalar<uint32_t>(kOperatorCode);
   REQUIRE(code < codes.size(), "operator code {} is not one of the model's {}", code, codes.size());
   node = codes[code];
+  source.Spend(node.custom_name.size());
   node.inputs = source.Array<int32_t>(table, kInputs);
   node.outputs = source.Array<int32_t>(table, kOutputs);
   node.intermediates = source.Array<int32_t>(table, kIntermediates);
-  node.custom_options = ElementsOf<uint8_t>(
-      source.Blob(table, kCustomOptions, kCustomOptionsOffset, kCustomOptionsSize));
+  node.custom_options = ElementsOf<uint8_t>(ReadCustomOptions(source.file(), table));
   ASSIGN_OR_RETURN(node.options, ReadOptions(source, table));
   return {};
 }
@@ -133,9 +133,7 @@ Status ReadModel(Source& source) {
   using enum schema::model::Slot;
   const FlatTable& model = source.model();
   Graph& graph = source.graph();
-  if (const auto version = model.Scalar<uint32_t>(kVersion); version != schema::kVersion) {
-    return Unsupported("its format version is {}, not {}", version, schema::kVersion);
-  }
+  RETURN_IF_ERROR(CheckVersion(model));
   graph.description = model.String(kDescription);
 
   const std::vector<Node> codes = ReadOperatorCodes(model.Tables(kOperatorCodes));

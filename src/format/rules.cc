@@ -6,6 +6,42 @@
 #include "format/schema.h"
 
 namespace darter {
+namespace {
+
+std::span<const std::byte> ReadBlob(FlatBuffer& file, const FlatTable& table, int vector_slot,
+                                    int offset_slot, int size_slot) {
+  const std::span<const std::byte> inside = table.Vector(vector_slot, 1);
+  const auto offset = table.Scalar<uint64_t>(offset_slot);
+  if (!inside.empty() || offset < schema::kLeastOffset) return inside;
+  return file.Range(offset, table.Scalar<uint64_t>(size_slot));
+}
+
+}  // namespace
+
+Status CheckVersion(const FlatTable& model) {
+  const auto version = model.Scalar<uint32_t>(schema::model::kVersion);
+  if (version == schema::kVersion) return {};
+  return Unsupported("its format version is {}, not {}", version, schema::kVersion);
+}
+
+Result<DType> ReadType(const FlatTable& tensor) {
+  const auto type = tensor.Scalar<uint8_t>(schema::tensor::kType);
+  if (type >= kNumDTypes) return Unsupported("element type {} is unknown", type);
+  return static_cast<DType>(type);
+}
+
+std::span<const std::byte> ReadBufferData(FlatBuffer& file, const FlatTable& buffer) {
+  using enum schema::buffer::Slot;
+  return ReadBlob(file, buffer, kData, kOffset, kSize);
+}
+
+std::span<const std::byte> ReadCustomOptions(FlatBuffer& file, const FlatTable& node) {
+  using enum schema::node::Slot;
+  const std::span<const std::byte> bytes =
+      ReadBlob(file, node, kCustomOptions, kCustomOptionsOffset, kCustomOptionsSize);
+  file.Spend(bytes.size());  // Every node parses its own, and all could name one range.
+  return bytes;
+}
 
 OperatorName ReadOperatorName(const FlatTable& table) {
   using enum schema::operator_code::Slot;

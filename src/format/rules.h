@@ -12,6 +12,13 @@
 
 namespace darter {
 
+Status CheckVersion(const FlatTable& model);
+Result<DType> ReadType(const FlatTable& tensor);
+
+// Each is stored either in its table, or by offset after the FlatBuffer.
+std::span<const std::byte> ReadBufferData(FlatBuffer& file, const FlatTable& buffer);
+std::span<const std::byte> ReadCustomOptions(FlatBuffer& file, const FlatTable& node);
+
 struct OperatorName {
   OpCode code = OpCode::kCustom;
   std::string_view custom_name{};

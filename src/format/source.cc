@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "format/mapped_file.h"
+#include "format/rules.h"
 #include "format/schema.h"
 
 namespace darter {
@@ -14,11 +15,10 @@ Source::Source(FlatBuffer& file, std::string path, Graph& graph)
       graph_(graph),
       model_(file.root()),
       external_files_(model_.Tables(schema::model::kExternalFiles)) {
-  using enum schema::buffer::Slot;
   const FlatTables buffers = model_.Tables(schema::model::kBuffers);
   buffers_.reserve(buffers.size());
   for (size_t i = 0; i < buffers.size(); ++i) {
-    buffers_.push_back(Blob(buffers[i], kData, kOffset, kSize));
+    buffers_.push_back(ReadBufferData(file, buffers[i]));
   }
   const FlatTables external = model_.Tables(schema::model::kExternalBuffers);
   for (size_t i = 0; i < external.size(); ++i) {
@@ -33,14 +33,6 @@ std::span<const std::byte> Source::Aligned(std::span<const std::byte> bytes, siz
   std::span<const std::byte>& copy = aligned_copies_[bytes.data()];
   if (copy.size() != bytes.size() && Spend(bytes.size())) copy = KeepBytes(graph_, bytes);
   return copy;
-}
-
-std::span<const std::byte> Source::Blob(const FlatTable& table, int vector_slot, int offset_slot,
-                                        int size_slot) {
-  const std::span<const std::byte> inside = table.Vector(vector_slot, 1);
-  const auto offset = table.Scalar<uint64_t>(offset_slot);
-  if (!inside.empty() || offset < schema::kLeastOffset) return inside;
-  return file_.Range(offset, table.Scalar<uint64_t>(size_slot));
 }
 
 Result<std::span<const std::byte>> Source::Buffer(uint32_t index) const {

@@ -21,15 +21,12 @@ class Source final : public ArrayReader {
   // `path` is empty for a model that is not in a file.
   Source(FlatBuffer& file, std::string path, Graph& graph);
 
+  FlatBuffer& file() { return file_; }
   const FlatTable& model() const { return model_; }
   Graph& graph() { return graph_; }
   bool Spend(uint64_t bytes) { return file_.Spend(bytes); }
 
   std::span<const std::byte> Aligned(std::span<const std::byte> bytes, size_t alignment) override;
-
-  // Bytes that `table` holds either as a vector or as a range of the file.
-  std::span<const std::byte> Blob(const FlatTable& table, int vector_slot, int offset_slot,
-                                  int size_slot);
 
   Result<std::span<const std::byte>> Buffer(uint32_t index) const;
   Result<std::span<const std::byte>> ExternalBuffer(uint32_t id);

@@ -141,6 +141,35 @@ TEST(ReaderLimits, RefusesASmallFileThatDescribesAHugeModel) {
   EXPECT_TRUE(graph.status().message().starts_with("the model is damaged: it describes far more"));
 }
 
+TEST(ReaderLimits, RefusesNodesThatAllShareOneLongText) {
+  const auto read = [](size_t name_bytes, uint64_t options_bytes) {
+    flatbuffers::FlatBufferBuilder builder;
+    const std::vector codes = {
+        TableWriter(builder)
+            .Add(schema::operator_code::kCode, OpCode::kCustom)
+            .Add(schema::operator_code::kCustomName, std::string(name_bytes, 'x'))
+            .Finish()};
+    const std::vector nodes(1000, TableWriter(builder)
+                                      .Add(schema::node::kCustomOptionsOffset, schema::kLeastOffset)
+                                      .Add(schema::node::kCustomOptionsSize, options_bytes)
+                                      .Finish());
+    const std::vector subgraphs = {
+        TableWriter(builder).Add(schema::subgraph::kNodes, nodes).Finish()};
+    builder.Finish(TableWriter(builder)
+                       .Add(schema::model::kVersion, schema::kVersion)
+                       .Add(schema::model::kOperatorCodes, codes)
+                       .Add(schema::model::kSubgraphs, subgraphs)
+                       .Finish(),
+                   schema::kIdentifier.data());
+    return ReadTflite(std::as_bytes(std::span(builder.GetBufferPointer(), builder.GetSize())))
+        .status();
+  };
+  EXPECT_EQ(read(20, 100).message(), "");
+  for (const Status& status : {read(4000, 100), read(20, 4000)}) {
+    EXPECT_TRUE(status.message().starts_with("the model is damaged: it describes far more"));
+  }
+}
+
 TEST(WriterLimits, RefusesTablesThatAFlatBufferCannotHold) {
   constexpr size_t kBytes = size_t{1} << 31;
   void* const zeros = mmap(nullptr, kBytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -8,6 +8,7 @@
 #include "darter/graph_builder.h"
 #include "darter/interpreter.h"
 #include "darter/micro.h"
+#include "format/writer.h"
 #include "micro/frame.h"
 #include "micro/load/make_plan.h"
 #include "ops/operators.h"
@@ -170,6 +171,36 @@ TEST(MicroInterpreter, NamesWhatItLacks) {
             "node 0: ABS is not among the program's operators");
   EXPECT_EQ(interpreter.Load(file, operators, std::span(arena).subspan(1)).message(),
             "the arena must be aligned to 8 bytes");
+}
+
+TEST(MicroInterpreter, ReadsDataThatFollowsTheFlatBuffer) {
+  static constexpr Operator kPlusOption = {
+      .custom_name = "plus option",
+      .prepare = [](OpContext& node) { return node.SetShape(0, {1}); },
+      .eval =
+          [](OpContext& node) {
+            int32_t& sum = node.output(0).flat<int32_t>()[0];
+            sum = node.input(0).flat<int32_t>()[0];
+            for (const uint8_t option : node.custom_options()) sum += option;
+            return Status();
+          }};
+  GraphBuilder builder;
+  SubgraphBuilder main = builder.main();
+  const int32_t inputs[] = {main.Constant<int32_t>({1}, {40})};
+  const int32_t outputs[] = {main.Value(DType::kInt32, {1})};
+  const uint8_t options[] = {2};
+  main.AddNode({.custom_name = kPlusOption.custom_name,
+                .inputs = inputs,
+                .outputs = outputs,
+                .custom_options = options});
+  main.Output(outputs[0]);
+  const Bytes file = WriteTflite(builder.Build(), DataPlacement::kAfter);
+  const Operator* const operators[] = {&kPlusOption};
+  Bytes arena(4096);
+  Interpreter interpreter;
+  ASSERT_EQ(interpreter.Load(file, operators, arena).message(), "");
+  ASSERT_EQ(interpreter.Invoke().message(), "");
+  EXPECT_EQ(interpreter.output(0).flat<int32_t>()[0], 42);
 }
 
 TEST(MicroInterpreter, ResetClearsVariables) {

@@ -1,5 +1,4 @@
-// Turns the tensors and nodes of an untrusted file into records. Whatever is aligned stays in
-// place.
+// Turns the tensors and nodes of an untrusted file into records. What is aligned stays in place.
 
 #include <algorithm>
 
@@ -22,10 +21,7 @@ class Reader {
         codes_(model_.Tables(schema::model::kOperatorCodes)) {}
 
   Status Read() {
-    if (const auto version = model_.Scalar<uint32_t>(schema::model::kVersion);
-        version != schema::kVersion) {
-      return Unsupported("its format version is {}, not {}", version, schema::kVersion);
-    }
+    RETURN_IF_ERROR(CheckVersion(model_));
     const FlatTables& tables = draft_.subgraph_tables = model_.Tables(schema::model::kSubgraphs);
     REQUIRE(tables.size() != 0, "the model has no subgraphs");
     Workspace& workspace = draft_.workspace;
@@ -90,8 +86,11 @@ class Reader {
     if (name.code == OpCode::kVarHandle || name.code == OpCode::kCallOnce) ++resources_;
     RETURN_IF_ERROR(ReadOperands(table, kInputs, node.inputs, node.num_inputs));
     RETURN_IF_ERROR(ReadOperands(table, kOutputs, node.outputs, node.num_outputs));
-    NodeExtras extras{.custom_options =
-                          draft_.ListOf(draft_.Array<uint8_t>(table, kCustomOptions))};
+    NodeExtras extras;
+    if (const auto options = ReadCustomOptions(draft_.file, table); !options.empty()) {
+      extras.custom_options = {draft_.PlaceOf(options.data()),
+                               static_cast<uint32_t>(options.size())};
+    }
     RETURN_IF_ERROR(
         ReadOperands(table, kIntermediates, extras.intermediates, extras.num_intermediates));
     if (extras.num_intermediates != 0 || extras.custom_options.size != 0) {
@@ -113,9 +112,8 @@ class Reader {
 
   Status ReadTensor(const FlatTable& table, TensorRecord& record) {
     using enum schema::tensor::Slot;
-    const auto type = table.Scalar<uint8_t>(kType);
-    if (type >= kNumDTypes) return Unsupported("element type {} is unknown", type);
-    Tensor tensor{.type = static_cast<DType>(type)};
+    Tensor tensor;
+    ASSIGN_OR_RETURN(tensor.type, ReadType(table));
     if (BitsOf(tensor.type) == 0) return Unsupported("type {} has no fixed size", tensor.type);
     if (table.Table(kSparsity).present() || table.Scalar<uint32_t>(kExternalBuffer) != 0) {
       return Unsupported("sparse and external data need the desktop's runtime");
@@ -161,7 +159,7 @@ class Reader {
     if (index != 0) {
       REQUIRE(index < buffers_.size(), "buffer {} is not one of the model's {}", index,
               buffers_.size());
-      bytes = buffers_[index].Vector(schema::buffer::kData, 1);
+      bytes = ReadBufferData(draft_.file, buffers_[index]);
     }
     if (table.Flag(schema::tensor::kIsVariable)) {
       REQUIRE(bytes.empty(), "a variable cannot have constant data");
@@ -173,6 +171,7 @@ class Reader {
     bytes = draft_.Aligned(bytes.first(tensor.bytes), ConstantAlignment(tensor.type));
     tensor.data = const_cast<std::byte*>(bytes.data());
     tensor.bytes = bytes.size();
+    if (tensor.type == DType::kBool && !draft_.file.Spend(tensor.bytes)) return Place();
     RETURN_IF_ERROR(ValidateValues(tensor));
     return draft_.PlaceOf(tensor.data);
   }
