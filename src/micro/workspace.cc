@@ -25,6 +25,7 @@ Result<void*> Workspace::Borrow(uint64_t bytes) {
 size_t Workspace::kept() const { return AlignUp(kept_); }
 
 Status Workspace::status() const {
+  if (peak_ > kMaxBytes) return Unsupported("its plan takes more than {} bytes", kMaxBytes);
   if (peak_ <= arena_.size()) return {};
   return Fail(StatusCode::kOutOfMemory, "the arena has {} bytes, but at least {} are needed",
               arena_.size(), peak_);
@@ -32,8 +33,7 @@ Status Workspace::status() const {
 
 Status Workspace::Reach(uint64_t bytes) {
   RETURN_IF_ERROR(status());
-  if (bytes > kMaxBytes) return Unsupported("it needs more than {} bytes of memory", kMaxBytes);
-  peak_ = std::max(peak_, static_cast<size_t>(bytes));
+  peak_ = std::max(peak_, static_cast<size_t>(std::min<uint64_t>(bytes, kMaxBytes + 1)));
   return status();
 }
 

@@ -159,6 +159,14 @@ TEST(MicroInterpreter, RefusesEverySmallerArenaAndCanRetry) {
   EXPECT_TRUE(interpreter.Load(file, ops::AllOperators(), arena).ok());
 }
 
+TEST(MicroWorkspace, RemembersARequestPastTheLimit) {
+  Bytes arena(64);
+  Workspace workspace(arena);
+  EXPECT_EQ(workspace.Keep(uint64_t{1} << 32).status().code(), StatusCode::kUnsupported);
+  EXPECT_EQ(workspace.status().code(), StatusCode::kUnsupported);
+  EXPECT_FALSE(workspace.Keep(8).ok());
+}
+
 TEST(MicroInterpreter, NamesWhatItLacks) {
   GraphBuilder builder;
   SubgraphBuilder main = builder.main();

@@ -37,6 +37,7 @@ Result<Tables> MakeTables(std::span<const std::byte> model, const OperatorList& 
       return Tables{std::move(words), arena_bytes, workspace.peak()};
     }
     if (workspace.status().ok()) return obstacles.Explain(plan.status());
+    if (workspace.status().code() != StatusCode::kOutOfMemory) return workspace.status();
     bytes = 2 * workspace.peak();
   }
 }
