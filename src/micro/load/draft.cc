@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "format/rules.h"
 #include "format/schema.h"
 
 namespace darter::micro {
@@ -45,6 +46,22 @@ Result<Place> Draft::NewState(uint64_t bytes) {
   if (bytes > kMaxBytes - offset) return Unsupported("it has over {} bytes of state", kMaxBytes);
   header().state_bytes += static_cast<uint32_t>(AlignUp(bytes));
   return Place(Space::kState, offset);
+}
+
+Status Draft::StoreShape(const Frame& frame, int32_t index, const Shape& shape) {
+  TensorRecord& record = frame.tensors()[index];
+  Tensor tensor = frame.TensorAt(index);
+  if (tensor.shape == shape) return {};
+  if (record.data.space() == Space::kState) {
+    return Unsupported("a variable of shape {} cannot take shape {}", tensor.shape, shape);
+  }
+  tensor.shape = shape;
+  RETURN_IF_ERROR(ValidateAffine(tensor));
+  const Place extents = KeepCopy(std::as_bytes(shape.span()), alignof(int32_t));
+  RETURN_IF_ERROR(workspace.status());
+  record.extents = extents;
+  record.rank = static_cast<uint8_t>(shape.rank());
+  return {};
 }
 
 FlatTables Draft::NodeTables(int32_t subgraph) const {

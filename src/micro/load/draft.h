@@ -38,6 +38,7 @@ class Draft final : public ArrayReader {
   NodeExtras& ExtrasOf(NodeRecord& node);
 
   Result<Place> NewState(uint64_t bytes);
+  Status StoreShape(const Frame& frame, int32_t index, const Shape& shape);
 
   Header& header() const { return *reinterpret_cast<Header*>(workspace.start()); }
   FlatTables NodeTables(int32_t subgraph) const;

@@ -2,16 +2,15 @@
 // change, such as shapes.
 
 #include <algorithm>
-#include <new>
 
 #include "format/option_fields.h"
 #include "format/read_options.h"
 #include "format/rules.h"
 #include "micro/load/draft.h"
+#include "micro/load/prepare_services.h"
 #include "micro/load/row_rule.h"
 #include "micro/load/small_params.h"
 #include "micro/prepare_context.h"
-#include "micro/static_services.h"
 
 namespace darter::micro {
 namespace {
@@ -33,22 +32,6 @@ size_t UsedBytes(int tag, option_fields::List<Structs...> /*list*/) {
   return 0;
 }
 
-Status StoreShape(Draft& draft, const Frame& frame, int32_t index, const Shape& shape) {
-  TensorRecord& record = frame.tensors()[index];
-  Tensor tensor = frame.TensorAt(index);
-  if (tensor.shape == shape) return {};
-  if (record.data.space() == Space::kState) {
-    return Unsupported("a variable of shape {} cannot take shape {}", tensor.shape, shape);
-  }
-  tensor.shape = shape;
-  RETURN_IF_ERROR(ValidateAffine(tensor));
-  const Place extents = draft.KeepCopy(std::as_bytes(shape.span()), alignof(int32_t));
-  RETURN_IF_ERROR(draft.workspace.status());
-  record.extents = extents;
-  record.rank = static_cast<uint8_t>(shape.rank());
-  return {};
-}
-
 // Until the frame is laid out, a place in it says only that the tensor has a value.
 Status MarkWritten(const Frame& frame, int32_t index) {
   TensorRecord& record = frame.tensors()[index];
@@ -67,123 +50,6 @@ Status RequireValue(const Frame& frame, int32_t index) {
   record.data = Place(Space::kTables, 0);
   return {};
 }
-
-// A subgraph is prepared once, for the shapes of its first caller.
-class Callee final : public Ports {
- public:
-  Callee(Draft& draft, int32_t index, TensorStack stack, Callee* next)
-      : draft_(draft), index_(index), frame_(draft.plan, index), next_(next) {
-    inputs_ = stack.Push(frame_, frame_.At(frame_.subgraph().inputs));
-    outputs_ = stack.Push(frame_, frame_.At(frame_.subgraph().outputs));
-  }
-
-  bool InferShapes() override {
-    if (!std::exchange(inferred_, true)) fault_ = Prepare();
-    return fault_.ok();
-  }
-  Status Run() override { return Invalid("prepare may not run a subgraph"); }
-
-  Callee* next() const { return next_; }
-  const Status& fault() const { return fault_; }
-  uint32_t frame_bytes() const { return frame_.subgraph().frame_bytes; }
-
- private:
-  Status Prepare() {
-    const SubgraphRecord& subgraph = frame_.subgraph();
-    REQUIRE(subgraph.progress != Progress::kPreparing, "subgraph {} calls itself", index_);
-    if (subgraph.progress == Progress::kFailed)
-      return Unsupported("subgraph {} cannot run", index_);
-    for (size_t i = 0; i < inputs_.size(); ++i) {
-      const int32_t input = frame_.At(subgraph.inputs)[i];
-      if (subgraph.progress == Progress::kRead) {
-        RETURN_IF_ERROR(StoreShape(draft_, frame_, input, inputs_[i]->shape));
-      } else if (frame_.TensorAt(input).shape != inputs_[i]->shape) {
-        return Unsupported("subgraph {} is called with shape {} and with shape {}", index_,
-                           frame_.TensorAt(input).shape, inputs_[i]->shape);
-      }
-    }
-    if (subgraph.progress == Progress::kRead) {
-      const Status status = PrepareSubgraph(draft_, index_);
-      if (!status.ok()) return Fail(status.code(), "subgraph {}, {}", index_, status.message());
-    }
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      *outputs_[i] = frame_.TensorAt(frame_.At(subgraph.outputs)[i]);
-    }
-    return {};
-  }
-
-  Draft& draft_;
-  int32_t index_;
-  Frame frame_;
-  Callee* next_;
-  bool inferred_ = false;
-  Status fault_;
-};
-
-class PrepareServices final : public StaticServices {
- public:
-  explicit PrepareServices(Draft& draft) : draft_(draft), loan_(draft.workspace) {}
-  PrepareServices(const PrepareServices&) = delete;
-  PrepareServices& operator=(const PrepareServices&) = delete;
-  ~PrepareServices() {
-    while (callees_ != nullptr) std::destroy_at(std::exchange(callees_, callees_->next()));
-  }
-
-  Result<Subroutine*> FindSubroutine(int32_t index) override {
-    REQUIRE(static_cast<uint32_t>(index) < draft_.header().subgraphs.size,
-            "there is no subgraph {}", index);
-    const SubgraphRecord& subgraph = Frame(draft_.plan, index).subgraph();
-    const size_t ports = subgraph.inputs.size + subgraph.outputs.size;
-    ports_ += ports;
-    if (ports_ > UINT8_MAX) {
-      return Unsupported("its subgraphs have over {} inputs and outputs", UINT8_MAX);
-    }
-    ASSIGN_OR_RETURN(void* tensors, draft_.workspace.Borrow(TensorStack::BytesFor(ports)));
-    ASSIGN_OR_RETURN(void* memory, draft_.workspace.Borrow(sizeof(Callee)));
-    return callees_ = new (memory) Callee(draft_, index, TensorStack(tensors), callees_);
-  }
-
-  Result<int32_t> ResourceId(const ResourceName& name) override {
-    uint32_t& count = draft_.header().resources.size;
-    for (uint32_t id = 0; id < count; ++id) {
-      const ResourceName& known = draft_.resource_names[id];
-      if (known.kind == name.kind && known.number == name.number && known.name == name.name &&
-          known.container == name.container) {
-        return static_cast<int32_t>(id);
-      }
-    }
-    const bool fixed = name.kind == ResourceKind::kVariable || name.kind == ResourceKind::kOnceFlag;
-    if (!fixed || count == draft_.resource_names.size()) return Refuse();
-    draft_.resource_names[count] = name;
-    return static_cast<int32_t>(count++);
-  }
-
-  void ExpectShape(Tensor& output, const Shape& shape) override {
-    const Result<size_t> bytes = ByteSize(output.type, shape);
-    output.shape = shape;
-    if (bytes.ok()) output.bytes = *bytes;
-  }
-
-  // The size of the largest frame among the callees, which share the node's scratch.
-  Result<uint32_t> PrepareCallees() const {
-    for (const Callee* callee = callees_; callee != nullptr; callee = callee->next()) {
-      RETURN_IF_ERROR(callee->fault());
-    }
-    uint32_t bytes = 0;
-    for (Callee* callee = callees_; callee != nullptr; callee = callee->next()) {
-      if (!callee->InferShapes()) return callee->fault();
-      bytes = std::max(bytes, callee->frame_bytes());
-    }
-    return bytes;
-  }
-  uint8_t ports() const { return static_cast<uint8_t>(ports_); }
-
- private:
-  Draft& draft_;
-  Workspace::Loan loan_;
-  Callee* callees_ = nullptr;
-  size_t ports_ = 0;
-};
 
 class NodePreparer {
  public:
@@ -227,7 +93,9 @@ class NodePreparer {
     if (prepared.state_bytes != 0) {
       ASSIGN_OR_RETURN(draft_.ExtrasOf(node_).state, draft_.NewState(prepared.state_bytes));
     }
-    if (prepared.scratch_bytes > kMaxBytes) return Unsupported("its scratch is too large");
+    if (prepared.scratch_bytes > kMaxBytes) {
+      return Unsupported("its scratch takes more than {} bytes", kMaxBytes);
+    }
     if (prepared.scratch_bytes == 0) node_.row_rule = RowRuleOf(frame_, node_);
     return std::max(static_cast<uint32_t>(prepared.scratch_bytes), callee_bytes);
   }
@@ -280,7 +148,7 @@ class NodePreparer {
         return Unsupported("the shape of output {} is known only at run time", i);
       }
       RETURN_IF_ERROR(MarkWritten(frame_, index));
-      RETURN_IF_ERROR(StoreShape(draft_, frame_, index, output.shape));
+      RETURN_IF_ERROR(draft_.StoreShape(frame_, index, output.shape));
     }
     return {};
   }
