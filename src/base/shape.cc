@@ -1,13 +1,16 @@
 #include "darter/shape.h"
 
 #include <limits>
-#include <utility>
 
 #include "base/check.h"
 #include "darter/tensor.h"
 
 namespace darter {
 namespace {
+
+// Operators reckon scratch and state in a size_t, at under 64 bytes for each element of a checked
+// shape. Even an empty tensor has such a count, so no limit on its bytes would do.
+constexpr int64_t kMaxElements = sizeof(size_t) == 8 ? kMaxTensorElements : int64_t{1} << 26;
 
 template <typename T>
 Result<Shape> CheckedShape(std::span<const T> extents) {
@@ -33,17 +36,13 @@ Result<size_t> ByteSize(DType type, const Shape& shape) {
   int64_t product = 1;
   for (const int32_t extent : shape) {
     REQUIRE(extent >= 0, "shape {} has a negative extent", shape);
-    if (extent > kMaxTensorElements / product) {
+    if (extent > kMaxElements / product) {
       return Fail(StatusCode::kOutOfMemory, "shape {} is past the limit of {} elements", shape,
-                  kMaxTensorElements);
+                  kMaxElements);
     }
     if (extent != 0) product *= extent;
   }
-  const int64_t bytes = (shape.elements() * BitsOf(type) + 7) / 8;
-  if (!std::in_range<size_t>(bytes)) {
-    return Fail(StatusCode::kOutOfMemory, "shape {} is past this processor's addresses", shape);
-  }
-  return static_cast<size_t>(bytes);
+  return static_cast<size_t>((shape.elements() * BitsOf(type) + 7) / 8);
 }
 
 }  // namespace darter

@@ -18,7 +18,7 @@ TARGETS = {
 }
 
 
-def run(*command, cwd=None):
+def run(*command, cwd=None, status=0):
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
@@ -28,7 +28,7 @@ def run(*command, cwd=None):
         text=True,
         timeout=1200,
     )
-    assert done.returncode == 0, done.stdout[-3000:]
+    assert done.returncode == status, done.stdout[-3000:]
     return done.stdout
 
 
@@ -65,10 +65,11 @@ class Board:
         run("cmake", "--build", self.build, "--target", name)
         return self.build / name
 
-    def run(self, image, cwd=None):
+    def run(self, image, cwd=None, status=0):
         """What the firmware prints."""
         options = ["-nographic", "-semihosting", "-icount", "shift=0", "-kernel", image]
-        return run(*TARGETS[self.target][1].split(), *options, cwd=cwd or self.folder)
+        emulator = TARGETS[self.target][1].split()
+        return run(*emulator, *options, cwd=cwd or self.folder, status=status)
 
     def measure(self, image="measure"):
         """Per model, the figures that the firmware prints."""
