@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "micro/eval_context.h"
+#include "micro/fence.h"
 #include "micro/run_chain.h"
 #include "micro/static_services.h"
 #include "ops/operands.h"
@@ -85,6 +86,7 @@ class RunServices final : public StaticServices {
   const Options options = frame.OptionsOf(node);
   EvalContext context(frame.OperatorOf(node), stack.Push(frame, node), options,
                       frame.At(extras.custom_options), &services);
+  const Fence fence(frame, context, scratch);
   return frame.AtNode(node, context.Eval(frame.At(node.params), scratch, frame.At(extras.state)));
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/check.h"
 #include "micro/eval_context.h"
+#include "micro/fence.h"
 #include "micro/row_schedule.h"
 #include "ops/linear/conv.h"
 #include "ops/vision/pool.h"
@@ -76,6 +77,7 @@ class Chain {
 
     const Options options = frame_.OptionsOf(node);
     EvalContext context(frame_.OperatorOf(node), operands, options, {}, nullptr);
+    const Fence fence(frame_, context, nullptr);
     const void* params = frame_.At(node.params);
     if (node.row_rule == RowRule::kSameRow) return context.Eval(params, nullptr, nullptr);
     const int32_t padding = schedule_.PaddingAbove(stage);
@@ -83,8 +85,7 @@ class Chain {
                                            : EvalOneRow<ops::ConvParams>(context, params, padding);
   }
 
-  // Where the stage's next row goes. If its memory is full, the rows still needed move to the
-  // front.
+  // Where the stage's next row goes. If there is no room, the rows still needed move to the front.
   int32_t MakeRoom(int stage, Tensor& output) {
     const int32_t room = frame_.tensors()[frame_.OutputsOf(nodes_[stage])[0]].held_rows;
     const int32_t row = schedule_.made(stage);

@@ -251,5 +251,33 @@ TEST(MicroInterpreter, RefusesOrRunsDamagedFiles) {
   EXPECT_GT(ran, 200);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+
+TEST(MicroDeathTest, AnOverrunInsideTheArenaIsReported) {
+  static constexpr Operator kOverrun = {
+      .custom_name = "overrun",
+      .prepare = [](OpContext& node) { return node.SetShape(0, node.input(0).shape); },
+      .eval =
+          [](OpContext& node) {
+            void* lower = std::min(node.input(0).data, node.output(0).data);
+            static_cast<int32_t*>(lower)[node.input(0).elements()] = 0;
+            return Status();
+          }};
+  GraphBuilder builder;
+  SubgraphBuilder main = builder.main();
+  const int32_t inputs[] = {main.Input(DType::kInt32, {16})};
+  const int32_t outputs[] = {main.Value(DType::kInt32, {16})};
+  main.AddNode({.custom_name = kOverrun.custom_name, .inputs = inputs, .outputs = outputs});
+  main.Output(outputs[0]);
+  const Bytes file = *WriteTflite(builder.Build());
+  const Operator* const operators[] = {&kOverrun};
+  Bytes arena(4096);
+  Interpreter interpreter;
+  ASSERT_EQ(interpreter.Load(file, operators, arena).message(), "");
+  EXPECT_DEATH(static_cast<void>(interpreter.Invoke()), "use-after-poison");
+}
+
+#endif
+
 }  // namespace
 }  // namespace darter::micro

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "micro/fence.h"
 #include "micro/load/chains.h"
 #include "micro/load/draft.h"
 #include "plan/arena.h"
@@ -50,7 +51,10 @@ class Layout {
     ASSIGN_OR_RETURN(const auto work,
                      workspace.Borrow<int32_t>(count * plan::kWorkspacePerAllocation));
     plan::Allocation* next = allocations.data();
-    ForEachAllocation([&](const plan::Allocation& wanted, Place& /*place*/) { *next++ = wanted; });
+    ForEachAllocation([&](const plan::Allocation& wanted, Place& /*place*/) {
+      *next = wanted;
+      next++->bytes += kFenceBytes;
+    });
     const size_t bytes = plan::PlanArena(allocations, work);
     if (bytes > kMaxBytes) return TooLarge(bytes);
     frame_.subgraph().frame_bytes = static_cast<uint32_t>(bytes);
