@@ -9,8 +9,8 @@
 namespace darter::ops {
 namespace {
 
-// The shape that the list, the hint and, if `ask_items` or need be, the items that are set agree
-// on.
+// The shape on which the list and the hint agree. The items that are set must agree too, if
+// `ask_items` or if it is not complete without them.
 Result<Shape> CommonShape(const TensorList& list, const Tensor& hint, bool ask_items) {
   ASSIGN_OR_RETURN(PartialShape shape, PartialShape::From(hint));
   RETURN_IF_ERROR(shape.Merge(list.element_shape()));

@@ -9,10 +9,8 @@ using Types = TypeList<float, int32_t>;
 
 Status Prepare(OpContext& node) {
   for (int i = 1; i < node.num_inputs(); ++i) {
-    const Tensor* term = node.optional_input(i);
-    REQUIRE(term != nullptr, "input {} must not be omitted", i);
-    RETURN_IF_ERROR(RequireType(*term, node.input(0).type, "every input"));
-    RETURN_IF_ERROR(RequireShape(*term, node.input(0).shape, "every input"));
+    RETURN_IF_ERROR(RequireType(node.input(i), node.input(0).type, "every input"));
+    RETURN_IF_ERROR(RequireShape(node.input(i), node.input(0).shape, "every input"));
   }
   return PrepareUnary(node);
 }

@@ -82,8 +82,9 @@ Status Store(const Wide* wide, int64_t first, int64_t count, Tensor& to) {
     case DType::kUInt4: {
       SubByteView view(to);
       const Bounds<int32_t> range = StoredRange(to.type);
-      for (int64_t i = 0; i < count; ++i)
+      for (int64_t i = 0; i < count; ++i) {
         view.Set(first + i, range.Clamp(Convert<int32_t>(wide[i])));
+      }
       return {};
     }
     case DType::kFloat8E4M3:

@@ -14,7 +14,7 @@ constexpr int kInputShift = 7;
 
 // x times the leading 16 bits of a multiplier's mantissa, ties upward.
 int32_t TimesMantissa(int32_t x, Multiplier multiplier) {
-  const int32_t mantissa = SaturateTo<int16_t>((int64_t{multiplier.mantissa} + (1 << 15)) >> 16);
+  const auto mantissa = static_cast<int32_t>(WideMultiplier(multiplier).mantissa);
   return (x * mantissa + (1 << 14)) >> 15;
 }
 

@@ -72,8 +72,9 @@ Status PrepareQuantize(OpContext& node) {
 
 Status QuantizeReals(const Tensor& input, Tensor& output) {
   if (kUnscaledTypes.contains(output.type)) {
-    for (int64_t i = 0, count = input.elements(); i < count; ++i)
+    for (int64_t i = 0, count = input.elements(); i < count; ++i) {
       SetReal(output, i, RealAt(input, i));
+    }
     return {};
   }
   const auto real = [&input, floats = input.type == DType::kFloat32 ? Elements<float>(input)

@@ -62,8 +62,7 @@ Status PrepareFloats(OpContext& node) {
   return node.SetShape(0, shape);
 }
 
-// Calls use(i, first word, second word) for `count` pairs of words. A last odd pair wastes two
-// words.
+// Calls use(i, first word, second word) for `count` pairs of words. An odd count wastes a pair.
 template <typename Use>
 void DrawPairs(Philox& generator, int64_t count, Use use) {
   for (int64_t i = 0; i < count; i += 2) {

@@ -12,7 +12,9 @@ using Types = TypeList<float, double, int32_t, int64_t>;
 
 Status Prepare(OpContext& node) {
   const std::span<const float> given = node.options<BucketizeOptions>().boundaries;
-  REQUIRE(std::ranges::is_sorted(given), "the boundaries must be in ascending order");
+  const auto descent = std::ranges::is_sorted_until(given);
+  REQUIRE(descent == given.end(), "the boundaries must be in ascending order, but {} follows {}",
+          descent[0], descent[-1]);
   ASSIGN_OR_RETURN(const std::span<float> boundaries, node.NewArray<float>(given.size()));
   std::ranges::copy(given, boundaries.begin());
   RETURN_IF_ERROR(node.SetParams(ParamSpan<const float>(boundaries)));

@@ -44,8 +44,9 @@ Status Eval(OpContext& node) {
   if (output.type == table.type) return CopyPicks(node, table, {.starts = starts, .run = width});
   Tensor stored = table;
   // Early converters labelled their signed tables uint8.
-  if (table.type == DType::kUInt8 && table.quantization.blocks == nullptr)
+  if (table.type == DType::kUInt8 && table.quantization.blocks == nullptr) {
     stored.type = DType::kInt8;
+  }
   for (int64_t row = 0; row < std::ssize(starts); ++row) {
     Dequantize(stored, starts[row], width, output, row * width);
   }

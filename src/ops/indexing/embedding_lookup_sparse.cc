@@ -73,8 +73,9 @@ Status Eval(OpContext& node) {
   if (combiner == Combiner::kSum) return {};
   for (size_t bucket = 0; bucket < totals.size(); ++bucket) {
     const float total = combiner == Combiner::kSqrtN ? std::sqrt(totals[bucket]) : totals[bucket];
-    for (float& value : output.subspan(bucket * width, width))
+    for (float& value : output.subspan(bucket * width, width)) {
       value = total == 0 ? 0 : value / total;
+    }
   }
   return {};
 }

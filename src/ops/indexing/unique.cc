@@ -69,8 +69,9 @@ Status Eval(OpContext& node) {
     const std::span<T> places = node.output(1).flat<T>();
     const size_t size = ElementBytes(input);
     for (int32_t i = 0; i < length; ++i) {
-      if (firsts[i] == i)
+      if (firsts[i] == i) {
         CopyBytes(&node.output(0).raw()[count * size], &input.raw()[i * size], size);
+      }
       places[i] = firsts[i] == i ? count++ : places[firsts[i]];
     }
   });

@@ -73,7 +73,8 @@ Status PrepareStack(OpContext& node, int32_t wanted_axis) {
 
 Status PrepareConcatenation(OpContext& node) {
   const auto options = node.options<ConcatenationOptions>();
-  REQUIRE(options.activation == Activation::kNone, "a fused activation is not allowed");
+  REQUIRE(options.activation == Activation::kNone, "it takes no fused activation, but has {}",
+          static_cast<int>(options.activation));
   RETURN_IF_ERROR(RequireInputsOfOneType(node));
   Shape shape = node.input(0).shape;
   if (shape.rank() == 0) return PrepareStack(node, options.axis);

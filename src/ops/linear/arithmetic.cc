@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ops/elementwise/requantizer.h"
 #include "ops/operands.h"
 
 namespace darter::ops {
@@ -57,11 +58,10 @@ Result<Arithmetic> PrepareInteger(OpContext& node, const LinearOperands& operand
   REQUIRE(output.type == input.type || output.type == DType::kInt16,
           "the output must be {} like the input, not {}", input.type, output.type);
   RETURN_IF_ERROR(RequirePerTensorQuantization(input, "the input"));
+  RETURN_IF_ERROR(RequireSymmetricIfInt16(input, "the input"));
   RETURN_IF_ERROR(RequireWeightScales(weights, options.channel_axis));
   Arithmetic arithmetic{.input_zero_point = input.quantization.zero_point(),
                         .output_zero_point = output.quantization.zero_point()};
-  REQUIRE(input.type != DType::kInt16 || arithmetic.input_zero_point == 0,
-          "the zero point of an int16 input must be 0, not {}", arithmetic.input_zero_point);
   ASSIGN_OR_RETURN(arithmetic.scheme, IntegerScheme(operands, options.sum_type));
   ASSIGN_OR_RETURN(arithmetic.weights_zero_point, WeightsZeroPoint(weights));
   ASSIGN_OR_RETURN(arithmetic.bounds, QuantizedBounds(options.activation, output));

@@ -15,8 +15,9 @@ int8_t RoundToInt8(float value, float low) {
 }  // namespace
 
 DynamicQuantization DynamicQuantization::For(float low, float high, bool asymmetric) {
-  if (!std::isfinite(low) || !std::isfinite(high))
+  if (!std::isfinite(low) || !std::isfinite(high)) {
     return {.scale = std::numeric_limits<float>::quiet_NaN()};
+  }
   if (low == high) return {};
   if (!asymmetric) {
     const float range = std::max(-low, high);

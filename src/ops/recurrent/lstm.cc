@@ -77,9 +77,11 @@ Status CheckGate(const OpContext& node, const LstmCell& cell, const Pass& pass, 
 
 // Also finds the number of units and the width of the state.
 Status CheckCell(const OpContext& node, int32_t batches, LstmCell& cell, Pass& pass) {
-  REQUIRE(cell.state != kAbsent && cell.cell_state != kAbsent, "a state is missing");
+  REQUIRE(cell.state != kAbsent && cell.cell_state != kAbsent,
+          "the output state and the cell state may not be omitted");
   const int sized = cell.gates[kOutputGate].weights;
-  REQUIRE(sized != kAbsent && node.input(sized).rank() == 2, "the output gate needs a matrix");
+  REQUIRE(sized != kAbsent && node.input(sized).rank() == 2,
+          "the output gate needs input weights of rank 2");
   cell.units = pass.width = node.input(sized).dim(0);
   if (cell.projection != kAbsent) {
     RETURN_IF_ERROR(RequireRank(node.input(cell.projection), 2, "the projection"));

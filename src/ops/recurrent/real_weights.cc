@@ -4,6 +4,14 @@
 #include "ops/operands.h"
 
 namespace darter::ops {
+namespace {
+
+float DiagonalAt(const Tensor& weights, int64_t row) {
+  if (weights.type == DType::kFloat32) return static_cast<const float*>(weights.data)[row];
+  return static_cast<const int8_t*>(weights.data)[row] * weights.quantization.scale(row);
+}
+
+}  // namespace
 
 Status RequireRealWeights(const Tensor& weights, const Shape& shape, const char* role) {
   RETURN_IF_ERROR(RequireShape(weights, shape, role));
@@ -31,7 +39,7 @@ void RealProducts::AddTo(int weights, std::span<float> sums) {
   const Tensor& tensor = node_.input(weights);
   const int64_t rows = std::ssize(sums);
   if (tensor.rank() == 1) {
-    for (int64_t i = 0; i < rows; ++i) sums[i] += RealWeight(tensor, i, i) * vector_[i];
+    for (int64_t i = 0; i < rows; ++i) sums[i] += DiagonalAt(tensor, i) * vector_[i];
     return;
   }
   if (tensor.type == DType::kFloat32) {

@@ -15,12 +15,6 @@ namespace darter::ops {
 
 Status RequireRealWeights(const Tensor& weights, const Shape& shape, const char* role);
 
-// The element at `offset`, which is in `row`.
-inline float RealWeight(const Tensor& weights, int64_t row, int64_t offset) {
-  if (weights.type == DType::kFloat32) return static_cast<const float*>(weights.data)[offset];
-  return static_cast<const int8_t*>(weights.data)[offset] * weights.quantization.scale(row);
-}
-
 // Multiplies a vector by several weights, and quantizes it once if they need that.
 class RealProducts {
  public:

@@ -74,8 +74,9 @@ class FloatSvdf {
     const Tensor* bias = node_.optional_input(kBias);
     const std::span<float> output = RowOf<float>(node_.output(0), batch);
     const bool real = weights.type == DType::kFloat32;
-    if (filter == nullptr)
+    if (filter == nullptr) {
       filter = real ? FilterOverTime<float, float> : FilterOverTime<float, int8_t>;
+    }
     filter(state.data(), 0, weights.data, params_.memory, params_.filters, features_.data());
     for (int64_t unit = 0, at = 0; unit < std::ssize(output); ++unit) {
       float sum = 0;

@@ -17,8 +17,9 @@ constexpr int kFractionBits = 7;  // Of an 8-bit output.
 Status Prepare(OpContext& node) {
   const Tensor& output = node.output(0);
   RETURN_IF_ERROR(RequireType(output, node.input(0).type, "the output"));
-  REQUIRE(node.options<L2NormOptions>().activation == Activation::kNone,
-          "there must be no fused activation");
+  const Activation activation = node.options<L2NormOptions>().activation;
+  REQUIRE(activation == Activation::kNone, "it takes no fused activation, but has {}",
+          static_cast<int>(activation));
   if (output.type != DType::kFloat32) {
     RETURN_IF_ERROR(RequirePerTensorQuantization(node.input(0), "the input"));
     RETURN_IF_ERROR(

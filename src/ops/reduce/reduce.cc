@@ -58,12 +58,14 @@ void Fold(OpContext& node, Accumulator initial, Combine combine, Finish finish =
     const int64_t length = run.length();
     if (run.step(0) == 0) {
       Accumulator total = *into;
-      for (int64_t i = 0; i < length; ++i)
+      for (int64_t i = 0; i < length; ++i) {
         total = combine(total, static_cast<Accumulator>(values[i]));
+      }
       *into = total;
     } else {
-      for (int64_t i = 0; i < length; ++i)
+      for (int64_t i = 0; i < length; ++i) {
         into[i] = combine(into[i], static_cast<Accumulator>(values[i]));
+      }
     }
   }
   T* output = Elements<T>(node.output(0));

@@ -153,8 +153,9 @@ void MergeParts(Complex<T>* values, std::span<const Complex<T>> roots, int32_t p
     for (int32_t start = bin; start < length; start += kRadix * part) {
       Complex<T> x[kRadix];
       x[0] = Shrink<kRadix>(values[start]);
-      for (int i = 1; i < kRadix; ++i)
+      for (int i = 1; i < kRadix; ++i) {
         x[i] = Shrink<kRadix>(values[start + i * part]) * twiddles[i];
+      }
       Butterfly(x, roots.data(), length / kRadix, inverse);
       for (int i = 0; i < kRadix; ++i) values[start + i * part] = x[i];
     }
@@ -222,8 +223,9 @@ void RealFft<T>::Forward(const T* samples, Complex<T>* spectrum) const {
   const int32_t half = length_ / 2;
   spectrum[0] = {samples[0], 0};
   if (half == 0) return;
-  for (int32_t i = 0; i < half; ++i)
+  for (int32_t i = 0; i < half; ++i) {
     spectrum[pairs_.slot(i)] = {samples[2 * i], samples[2 * i + 1]};
+  }
   pairs_.Run(spectrum);
   const Complex<T> totals = Shrink<2>(spectrum[0]);
   spectrum[0] = Narrow<T>(Wide<T>{totals.real} + totals.imaginary, 0);

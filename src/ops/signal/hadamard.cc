@@ -39,8 +39,9 @@ Status Eval(OpContext& node) {
   const size_t size = node.params<int32_t>();
   const std::span<float> values = node.output(0).flat<float>();
   CopyBytes(values.data(), node.input(0).data, values.size_bytes());
-  for (size_t start = 0; start < values.size(); start += size)
+  for (size_t start = 0; start < values.size(); start += size) {
     Transform(values.subspan(start, size));
+  }
   return {};
 }
 

@@ -11,7 +11,7 @@ namespace {
 Status Prepare(OpContext& node) {
   const LshProjectionType type = node.options<LshProjectionOptions>().type;
   REQUIRE(type == LshProjectionType::kSparse || type == LshProjectionType::kDense,
-          "the projection must be sparse or dense");
+          "projection type {} is neither sparse nor dense", static_cast<int>(type));
   const Tensor& seeds = node.input(0);
   const Tensor& input = node.input(1);
   RETURN_IF_ERROR(RequireType(seeds, DType::kFloat32, "the seeds"));
@@ -50,13 +50,12 @@ Status Eval(OpContext& node) {
   RETURN_IF_ERROR(node.SetShape(0, {count}));
   if (count == 0) return {};
   RETURN_IF_ERROR(node.RequestScratch(key_bytes));
+  const std::span key(node.scratch<std::byte>(), key_bytes);
   int32_t* output = node.output(0).view<int32_t>().data();
   for (int32_t row = 0; row < seeds.dim(0); ++row) {
     auto packed = static_cast<uint32_t>(row);  // Keeps the rows' numbers apart.
     for (const float seed : seeds.slice({row})) {
-      const uint32_t bit =
-          Project(seed, input, node.optional_input(2), {node.scratch<std::byte>(), key_bytes}) ? 1
-                                                                                               : 0;
+      const uint32_t bit = Project(seed, input, node.optional_input(2), key) ? 1 : 0;
       packed = (packed << 1) | bit;
       if (dense) *output++ = static_cast<int32_t>(bit);
     }

@@ -174,8 +174,9 @@ class Scores {
       const float score = ToReal(row[label], tensor_.quantization);
       const bool later =
           score < previous.score || (score == previous.score && label > previous.label);
-      if (later && (best.label == kNoClass || score > best.score))
+      if (later && (best.label == kNoClass || score > best.score)) {
         best = {score, label, best.anchor};
+      }
     }
     return best;
   }

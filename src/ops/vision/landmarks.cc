@@ -48,7 +48,8 @@ Status PrepareCrop(OpContext& node) {
                   .margin = {options["scale_x"].Float(), options["scale_y"].Float()},
                   .size = {options["output_width"].Float(), options["output_height"].Float()}};
   REQUIRE(crop.margin.x > 0 && crop.margin.y > 0 && crop.size.x > 0 && crop.size.y > 0,
-          "scale_x, scale_y, output_width and output_height must be positive");
+          "scale_x {}, scale_y {}, output_width {} and output_height {} must be positive",
+          crop.margin.x, crop.margin.y, crop.size.x, crop.size.y);
   RETURN_IF_ERROR(node.SetParams(crop));
   return node.SetShape(0, Affine::kShape);
 }

@@ -93,8 +93,9 @@ Status Eval(OpContext& node) {
   }
   CandidateQueue queue(node.scratch<Candidate>(), last);
 
-  for (int i = 0; i < node.num_outputs(); ++i)
+  for (int i = 0; i < node.num_outputs(); ++i) {
     std::ranges::fill(node.output(i).raw(), std::byte{0});
+  }
   const std::span<int32_t> picks = node.output(0).flat<int32_t>();
   int32_t count = 0;
   while (count < std::ssize(picks) && !queue.empty()) {
