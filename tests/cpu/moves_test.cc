@@ -85,6 +85,16 @@ TEST(CpuMoves, TransposesOneAfterAnother) {
   });
 }
 
+TEST(CpuMoves, TransposesWithFewOrManyChannels) {
+  ForSeeds(80, [](Trial& t) {
+    Shape shape = {t.Int(1, 3), t.Int(1, 3), t.OneOf({t.Int(2, 4), t.Int(2, 140)}), t.Int(7, 140)};
+    if (t.Chance()) std::swap(shape[2], shape[3]);
+    const int32_t order = t.Chance() ? List(t, {1, 0, 3, 2}) : List(t, {0, 3, 1, 2});
+    t.ExpectAgreement(t.graph.Apply(kTranspose, {t.Input(AnyType(t), shape), order}), kTranspose,
+                      0);
+  });
+}
+
 TEST(CpuMoves, TransposesCancelAroundElementwiseOperators) {
   ForSeeds(60, [](Trial& t) {
     const DType type = t.OneOf({kFloat32, kInt8});

@@ -4,11 +4,12 @@
 #include "cpu/layers/moves.h"
 
 #include <algorithm>
-#include <optional>
+#include <functional>
 #include <utility>
 #include <vector>
 
 #include "cpu/kernels/spatial.h"
+#include "cpu/kernels/transpose.h"
 #include "cpu/layers/rules.h"
 #include "cpu/layers/sequence/items.h"
 #include "ops/layout/concatenation.h"
@@ -88,7 +89,29 @@ class RunsKernel final : public Kernel {
   std::vector<Runs> runs_;
 };
 
-Status EmitMoves(Lowering& lowering, std::vector<Move> moves) {
+// Copies along `walk`, with a transposing kernel if one suits.
+std::function<void()> Copier(const Tensor& from, Tensor& to, const ops::Walk& walk, Isa isa) {
+  ops::Walk around = walk;
+  const ops::Walk::Loop rows = around.RemoveInnermost();
+  int adjacent = around.depth() - 1;
+  while (adjacent >= 0 && around.loop(adjacent).from != 1) --adjacent;
+  const ops::Walk::Loop columns = around.Remove(adjacent);
+  const ops::Walk::Loop outer = around.RemoveInnermost();
+  const Planes planes{
+      outer.count, rows.count, columns.count, {rows.from, outer.from}, {columns.to, outer.to}};
+  const int64_t size = BitsOf(from.type) / 8;
+  const auto transpose = TransposeKernelsAt(isa).choose(planes, size);
+  if (transpose == nullptr || rows.to != 1 || walk.empty()) {
+    return [&from, &to, walk] { ops::Copy(from, to, walk); };
+  }
+  return [&from, &to, around, planes, size, transpose] {
+    around.ForEach([&](int64_t source, int64_t target) {
+      transpose(from.raw().data() + source * size, planes, to.raw().data() + target * size);
+    });
+  };
+}
+
+Status EmitMoves(Lowering& lowering, const std::vector<Move>& moves) {
   Stage& stage = lowering.stage();
   Step step;
   size_t bytes = 0;
@@ -108,12 +131,17 @@ Status EmitMoves(Lowering& lowering, std::vector<Move> moves) {
     return {};
   }
   const int64_t parts = bytes < kLeastSharedBytes ? 1 : lowering.target().pool.threads();
-  const auto run = [&stage, parts, moves = std::move(moves)](int64_t part, int64_t end,
-                                                             std::byte* /*scratch*/) {
+  std::vector<std::vector<std::function<void()>>> copiers(parts);
+  for (int64_t part = 0; part < parts; ++part) {
+    for (const Move& move : moves) {
+      copiers[part].push_back(Copier(stage.tensor(move.from), stage.tensor(move.to),
+                                     move.Part(part, parts), lowering.isa()));
+    }
+  }
+  const auto run = [copiers = std::move(copiers)](int64_t part, int64_t end,
+                                                  std::byte* /*scratch*/) {
     for (; part < end; ++part) {
-      for (const Move& move : moves) {
-        ops::Copy(stage.tensor(move.from), stage.tensor(move.to), move.Part(part, parts));
-      }
+      for (const auto& copy : copiers[part]) copy();
     }
   };
   return EmitItems(lowering, std::move(step),
