@@ -47,6 +47,26 @@ TEST_P(Reductions, OverImages) {
   });
 }
 
+// Sums of bytes are kept in 16 bits for a while.
+TEST(ByteReductions, SumManyExtremes) {
+  ForSeeds(12, [](Trial& t) {
+    const DType type = t.OneOf({DType::kInt8, DType::kUInt8});
+    const Shape shape = {t.Int(257, 600), t.OneOf({1, 3, 70, 300})};
+    const std::vector bytes(shape.elements(), static_cast<std::byte>(t.OneOf({0x7F, 0x80, 0xFF})));
+    const int32_t x = t.graph.Quantize(t.Input(type, shape, bytes), 0.01F, 5);
+    t.ExpectAgreement(t.Apply(kMean, {x, t.Ints({1}, {0})}, t.Result(type, 4)), kMean);
+  });
+}
+
+TEST(FloatReductions, ProductsKeepTheirOrder) {
+  ForSeeds(40, [](Trial& t) {
+    const Shape shape = AnyShape(t);
+    const int32_t x = t.Input(DType::kFloat32, shape, t.OneOf({2.7F, 2.7F, 100.0F}));
+    const int32_t axis = t.Ints({1}, {t.Int(0, shape.rank() - 1)});
+    t.ExpectAgreement(t.graph.Apply(kReduceProd, {x, axis}), kReduceProd, 0);
+  });
+}
+
 TEST_P(Reductions, PositionsOfExtremes) {
   ForSeeds(80, [](Trial& t) {
     const Shape shape = AnyShape(t);
@@ -78,6 +98,17 @@ TEST_P(Reductions, Softmax) {
     const Options options =
         code == kSoftmax ? SoftmaxOptions{.beta = t.OneOf({1.0F, 0.3F})} : Options();
     t.ExpectAgreement(t.Apply(code, {x}, result, options), code);
+  });
+}
+
+TEST(ByteReductions, LogSoftmax) {
+  ForSeeds(60, [](Trial& t) {
+    const DType type = t.OneOf({DType::kInt8, DType::kUInt8});
+    const Shape shape = t.Int(0, 9) == 0 ? Shape{3, t.Int(700, 9000)} : AnyShape(t);
+    const int32_t x = t.Input(type, shape, t.OneOf({1e-9F, 0.01F, 1.0F, 8.0F, 100.0F, 1e5F}));
+    const int32_t result =
+        t.graph.Quantize(t.graph.Value(type), 0x1p-4F, type == DType::kInt8 ? 127 : 255);
+    t.ExpectAgreement(t.Apply(kLogSoftmax, {x}, result), kLogSoftmax);
   });
 }
 

@@ -25,8 +25,10 @@ struct ByteSum {
   Map<ops::AddParams> exact{};
 };
 
-// An 8-bit MUL whose multiplier has an exponent from -16 to -1, and one of the low 16 bits of its
-// mantissa set. No product then lies halfway in the first rounding, which is not symmetric.
+// A word multiplier has an exponent from -16 to -1, and one of the low 16 bits of its mantissa set.
+// No product of two bytes then lies halfway in the first rounding, which is not symmetric.
+//
+// An 8-bit MUL that has one.
 struct ByteProduct {
   ops::MulParams params{};
   uint8_t flip = 0;  // Makes stored bytes unsigned.
@@ -60,6 +62,9 @@ struct IntegerMapKernels {
   ByType<Map<bool>> extreme;  // True takes the larger.
   Map<ByteSum> byte_sum;
   Map<ByteProduct> byte_product;
+  // An int8 SQUARED_DIFFERENCE. Each input is halved or has a word multiplier, and the exponent of
+  // the output's is from -31 to -1.
+  Map<ops::AddParams> byte_squares;
 
   Map<ByteShift> shift_bytes;
   Map<ByteLookup> look_up_bytes;

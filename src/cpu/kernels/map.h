@@ -10,6 +10,7 @@
 namespace darter::cpu {
 
 inline constexpr int kMostMapInputs = 3;
+inline constexpr size_t kWidestVector = 64;  // In bytes, of any level.
 
 struct MapCall {
   const void* inputs[kMostMapInputs] = {};

@@ -4,26 +4,12 @@
 
 #include "cpu/kernels/map.h"
 #include "cpu/kernels/table.h"
-#include "ops/reduce/softmax.h"
 
 namespace darter::cpu {
 
 struct Softmax {
   size_t length = 1;
   float beta = 1;
-};
-
-// For parameters whose `steps_q8` is 2^step_bits, and at most 2^24.
-struct ByteSoftmax {
-  size_t length = 1;
-  int step_bits = 0;
-  const ops::SoftmaxParams* params = nullptr;
-};
-
-struct WordSoftmax {
-  size_t length = 1;
-  const int16_t* knots = nullptr;  // The middle of the table of exponentials.
-  const ops::Int16Softmax* params = nullptr;
 };
 
 // (x - mean) / max(sqrt(sum of (x - mean)^2 / divisor + epsilon), least_root) * gain + bias.
@@ -37,7 +23,8 @@ struct Norm {
   const float* biases = nullptr;
 };
 
-// Maps whose unit is `length` elements. Their input needs readable slack.
+// Maps of float32 whose unit is `length` elements. If that is less than kWidestVector bytes, their
+// input needs readable slack.
 struct NormalizeKernels {
   // Short units are taken in groups of up to this many elements.
   static constexpr size_t kGroupElements = 2048;
@@ -46,8 +33,6 @@ struct NormalizeKernels {
   static constexpr size_t kSoftmaxScratch = 4 * kGroupElements + 512;
 
   Map<Softmax> softmax, log_softmax;
-  ByType<ByType<Map<ByteSoftmax>>> byte_softmax;  // By input type, then output type.
-  Map<WordSoftmax> word_softmax;
   Map<Norm> norm;
 };
 DARTER_DECLARE_KERNELS(NormalizeKernels)

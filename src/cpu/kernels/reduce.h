@@ -8,7 +8,7 @@
 namespace darter::cpu {
 
 // A unit is a matrix of `length` rows of `inner` elements, and gives `inner` results. Only the
-// first `columns` of those are computed. The input needs readable slack.
+// first `columns` of those are computed.
 struct Reduction {
   size_t length = 1;
   size_t inner = 1;
@@ -22,9 +22,12 @@ struct Search {
 };
 
 struct ReduceKernels {
-  // Integers give int32.
+  // The input needs readable slack if the columns or, where `inner` is 1, a unit have fewer than
+  // kWidestVector bytes. Sums of integers are int32.
   ByType<Map<Reduction>> sum, maximum, minimum;
-  // The first position of the extreme, passing over NaN.
+  // Of float32, in the reference kernel's order, since another might overflow.
+  Map<Reduction> product;
+  // The first position of the extreme, passing over NaN. The input needs readable slack.
   ByType<Map<Search>> find_extreme;
 };
 DARTER_DECLARE_KERNELS(ReduceKernels)

@@ -23,29 +23,6 @@ Computed<T> Largest(std::span<const T> row) {
   return largest;
 }
 
-// The exponent, in Q5.26, of an 8-bit input that lies some steps below its row's maximum.
-struct Exponents {
-  static constexpr int kIntegerBits = 5;
-  static constexpr int kFractionBits = 26;
-
-  Multiplier multiplier;
-  int32_t reach;  // Inputs further below than this count as infinitely far.
-
-  static Exponents For(double step) {
-    const Multiplier multiplier =
-        Multiplier::From(std::min(step * (1 << kFractionBits), 0x1p31 - 1));
-    return {multiplier, (31 << kFractionBits) >> std::max(multiplier.exponent, 0)};
-  }
-
-  int32_t At(int32_t distance) const { return Rescale(-distance, multiplier); }
-
-  void Tabulate(std::span<int32_t, 256> exps) const {
-    for (int32_t distance = 0; distance < 256; ++distance) {
-      exps[distance] = distance <= reach ? ExpOfNonPositive(At(distance), kIntegerBits) : 0;
-    }
-  }
-};
-
 template <typename T>
 int64_t TotalOfExps(std::span<const T> row, int32_t largest, const int32_t* exps) {
   int64_t total = 0;
@@ -57,7 +34,7 @@ Status PrepareBytes(OpContext& node, float beta) {
   const Tensor& output = node.output(0);
   SoftmaxParams params = {.zero_point = output.quantization.zero_point(),
                           .bounds = StoredRange(output.type)};
-  Exponents::For(double{beta} * node.input(0).quantization.scale()).Tabulate(params.exps);
+  SoftmaxExponents::For(double{beta} * node.input(0).quantization.scale()).Tabulate(params.exps);
   // Files write the usual scale, one over the number of stored values, as 1/255 and the like too.
   const double usual = params.bounds.high - params.bounds.low + 1;
   const double stated = 1 / double{output.quantization.scale()};
@@ -145,23 +122,15 @@ Status EvalSoftmax(OpContext& node) {
   });
 }
 
-struct ByteLogSoftmax {
-  Exponents exponents{};
-  int32_t exps[256] = {};
-};
-
-// An 8-bit output runs from -255/16 up to 0.
-constexpr int kLogFractionBits = 4;
-
 Status PrepareLogSoftmax(OpContext& node) {
   RETURN_IF_ERROR(PrepareRows(node));
   const Tensor& output = node.output(0);
   RETURN_IF_ERROR(RequireType(output, node.input(0).type, "the output"));
   if (kRealTypes.contains(output.type)) return {};
   RETURN_IF_ERROR(RequireQuantizedOperands(node));
-  RETURN_IF_ERROR(
-      RequireOutputQuantization(output, 1 << kLogFractionBits, StoredRange(output.type).high));
-  ByteLogSoftmax params = {Exponents::For(node.input(0).quantization.scale())};
+  RETURN_IF_ERROR(RequireOutputQuantization(output, 1 << ByteLogSoftmax::kFractionBits,
+                                            StoredRange(output.type).high));
+  ByteLogSoftmax params = {SoftmaxExponents::For(node.input(0).quantization.scale())};
   params.exponents.Tabulate(params.exps);
   return node.SetParams(params);
 }
@@ -176,8 +145,9 @@ void QuantizedLogSoftmax(std::span<const T> row, std::span<T> output,
     const int32_t log = distance <= params.exponents.reach
                             ? SaturateTo<int32_t>(params.exponents.At(distance) - log_of_total)
                             : INT32_MIN;
-    output[i] = SaturateTo<T>(RoundingShiftRight(log, Exponents::kFractionBits - kLogFractionBits) +
-                              std::numeric_limits<T>::max());
+    output[i] = SaturateTo<T>(
+        RoundingShiftRight(log, SoftmaxExponents::kFractionBits - ByteLogSoftmax::kFractionBits) +
+        std::numeric_limits<T>::max());
   }
 }
 
@@ -204,6 +174,17 @@ Status EvalLogSoftmax(OpContext& node) {
 }
 
 }  // namespace
+
+SoftmaxExponents SoftmaxExponents::For(double step) {
+  const Multiplier multiplier = Multiplier::From(std::min(step * (1 << kFractionBits), 0x1p31 - 1));
+  return {multiplier, (31 << kFractionBits) >> std::max(multiplier.exponent, 0)};
+}
+
+void SoftmaxExponents::Tabulate(std::span<int32_t, 256> exps) const {
+  for (int32_t distance = 0; distance < 256; ++distance) {
+    exps[distance] = distance <= reach ? ExpOfNonPositive(At(distance), kIntegerBits) : 0;
+  }
+}
 
 Int16Softmax::Divisor Int16Softmax::DivisorOf(int64_t total) const {
   // total = (1 + fraction / 65536) * 2^shift.

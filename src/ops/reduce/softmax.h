@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include "base/fixed_point.h"
 #include "ops/activation.h"
@@ -32,6 +33,27 @@ struct SoftmaxParams {
     return static_cast<int32_t>(
         bounds.Clamp(((scaled + (int64_t{1} << (shift - 1))) >> shift) + zero_point));
   }
+};
+
+// The exponent, in Q5.26, of an 8-bit input that lies some steps below its row's maximum.
+struct SoftmaxExponents {
+  static constexpr int kIntegerBits = 5;
+  static constexpr int kFractionBits = 26;
+
+  Multiplier multiplier;
+  int32_t reach;  // Inputs further below than this count as infinitely far.
+
+  static SoftmaxExponents For(double step);
+  int32_t At(int32_t distance) const { return Rescale(-distance, multiplier); }
+  void Tabulate(std::span<int32_t, 256> exps) const;
+};
+
+// The prepared parameters of LOG_SOFTMAX on 8-bit inputs.
+struct ByteLogSoftmax {
+  static constexpr int kFractionBits = 4;  // An output runs from -255/16 up to 0.
+
+  SoftmaxExponents exponents{};
+  int32_t exps[256] = {};
 };
 
 // Those of SOFTMAX on int16.

@@ -16,6 +16,13 @@ HWY_INLINE I32 Ints(int32_t value) { return hn::Set(kI32, value); }
 
 HWY_INLINE I32 HalveUpward(I32 value) { return hn::ShiftRight<1>(hn::Add(value, Ints(1))); }
 
+// Ties away from zero, for values that are not near INT32_MAX.
+template <int kBits>
+HWY_INLINE I32 RoundingShiftRight(I32 value) {
+  return hn::ShiftRight<kBits>(
+      hn::Add(hn::Add(value, Ints(1 << (kBits - 1))), hn::BroadcastSignBit(value)));
+}
+
 template <typename T>
 using Wide = hwy::If<hwy::IsFloat<T>(), float, int32_t>;
 template <typename T>
@@ -115,41 +122,59 @@ HWY_INLINE void LookUpEach(const In* input, size_t count, Out* output, const Ent
   for (; at < count; ++at) output[at] = entry(input[at]);
 }
 
-// A run of elements as whole vectors and a last one, of which only some lanes count.
-class Run {
+// A run of elements as whole vectors and a last one, of which only some lanes count. That one ends
+// with the run, so only a run that is shorter than a vector is read past its end.
+template <typename Lane>
+class RunOf {
  public:
-  HWY_INLINE explicit Run(size_t length)
+  HWY_INLINE explicit RunOf(size_t length)
       : length_(length),
-        last_((length - 1) / kLanes * kLanes),
-        valid_(hn::FirstN(kI32, length - last_)) {}
+        whole_((length - 1) / kStep * kStep),
+        last_(length - Least(length, kStep)),
+        valid_(hn::AndNot(hn::FirstN(kTag, whole_ - last_), hn::FirstN(kTag, length - last_))) {}
 
-  // Combines `read(offset)` of every vector, lane by lane.
-  template <typename Vector, typename Read, typename Combine>
-  HWY_INLINE Vector Fold(Vector identity, const Read& read, const Combine& combine) const {
-    Vector total =
-        hn::IfThenElse(hn::RebindMask(hn::DFromV<Vector>(), valid_), read(last_), identity);
+  HWY_INLINE size_t length() const { return length_; }
+
+  // Combines `widen(read(offset))` of every vector, lane by lane.
+  template <typename Vector, typename Read, typename Combine, typename Widen>
+  HWY_INLINE auto Fold(Vector identity, const Read& read, const Combine& combine,
+                       const Widen& widen) const {
+    const auto term = [&](size_t at) DARTER_INLINE_LAMBDA { return widen(read(at)); };
+    auto total =
+        widen(hn::IfThenElse(hn::RebindMask(hn::DFromV<Vector>(), valid_), read(last_), identity));
     size_t at = 0;
-    for (; at + 4 * kLanes <= last_; at += 4 * kLanes) {
-      total = combine(total, combine(combine(read(at), read(at + kLanes)),
-                                     combine(read(at + 2 * kLanes), read(at + 3 * kLanes))));
+    for (; at + 4 * kStep <= whole_; at += 4 * kStep) {
+      total = combine(total, combine(combine(term(at), term(at + kStep)),
+                                     combine(term(at + 2 * kStep), term(at + 3 * kStep))));
     }
-    for (; at < last_; at += kLanes) total = combine(total, read(at));
+    DARTER_ROLLED
+    for (; at < whole_; at += kStep) total = combine(total, term(at));
     return total;
   }
+  template <typename Vector, typename Read, typename Combine>
+  HWY_INLINE Vector Fold(Vector identity, const Read& read, const Combine& combine) const {
+    return Fold(identity, read, combine, [](Vector lanes) DARTER_INLINE_LAMBDA { return lanes; });
+  }
 
-  // Stores `compute(offset)` for every vector. It may spoil what follows the run, up to `end`.
+  // Stores `compute(offset)` for every vector of 32-bit lanes. It may spoil what follows the run,
+  // up to `end`.
   template <typename T, typename Compute>
   HWY_INLINE void Write(T* output, const T* end, const Compute& compute) const {
-    for (size_t at = 0; at < last_; at += kLanes) StoreNarrow(compute(at), output + at);
-    const auto room = static_cast<size_t>(end - output) - last_;
-    StoreFirst(compute(last_), room >= kLanes ? room : length_ - last_, output + last_);
+    for (size_t at = 0; at < whole_; at += kStep) StoreNarrow(compute(at), output + at);
+    const auto room = static_cast<size_t>(end - output);
+    StoreFirst(compute(last_), room >= kStep ? room : length_, output + last_);
   }
 
  private:
+  static constexpr hn::ScalableTag<Lane> kTag{};
+  static constexpr size_t kStep = hn::MaxLanes(kTag);
+
   size_t length_;
+  size_t whole_;
   size_t last_;
-  hn::Mask<hn::ScalableTag<int32_t>> valid_;
+  hn::Mask<hn::ScalableTag<Lane>> valid_;
 };
+using Run = RunOf<int32_t>;
 
 inline constexpr auto kAdd = [](auto a, auto b) DARTER_INLINE_LAMBDA { return hn::Add(a, b); };
 inline constexpr auto kMax = [](auto a, auto b) DARTER_INLINE_LAMBDA { return hn::Max(a, b); };

@@ -1,6 +1,7 @@
 #include "cpu/kernels/integer_map.h"
 
 #include "cpu/kernels/simd/elements.h"
+#include "cpu/kernels/simd/fixed_math.h"
 #include "cpu/kernels/simd/look_up.h"
 #include "cpu/kernels/simd/rescale.h"
 
@@ -57,10 +58,14 @@ class VectorRequantizer {
   I32 zero_point_;
 };
 
+// True of the operand with the larger scale.
+HWY_INLINE bool Halves(const ops::CommonScale& scale) {
+  return scale.multiplier.mantissa == 1 << 30 && scale.multiplier.exponent == 0 &&
+         scale.left_shift > 0;
+}
+
 HWY_INLINE auto ToCommonScale(const ops::CommonScale& scale) {
-  // The operand with the larger scale is just halved.
-  const bool halves = scale.multiplier.mantissa == 1 << 30 && scale.multiplier.exponent == 0 &&
-                      scale.left_shift > 0;
+  const bool halves = Halves(scale);
   return [multiplier = SharedMultiplier(scale.multiplier), zero_point = Ints(scale.zero_point),
           halves, shift = scale.left_shift - (halves ? 1 : 0)](I32 stored) DARTER_INLINE_LAMBDA {
     const I32 raised = hn::ShiftLeftSame(hn::Sub(stored, zero_point), shift);
@@ -90,17 +95,6 @@ void Multiply(const ops::MulParams& params, const MapCall& call) {
   MapLanes<2, T, T>(call, [&](I32 a, I32 b) DARTER_INLINE_LAMBDA {
     return output(hn::Mul(hn::Sub(a, first_zero), hn::Sub(b, second_zero)));
   });
-}
-
-// The mantissa of ops::Reciprocal, for numbers shifted up until their top bit is set.
-HWY_INLINE I32 Reciprocals(I32 normalized) {
-  const I32 half = hn::And(hn::ShiftRight<1>(normalized), Ints(INT32_MAX));
-  I32 estimate = hn::Add(Ints(1515870810), MulQ31(half, Ints(-1010580540)));
-  for (int step = 0; step < 3; ++step) {
-    const I32 error = hn::Sub(Ints(1 << 29), MulQ31(half, estimate));
-    estimate = hn::Add(estimate, hn::ShiftLeft<2>(MulQ31(estimate, error)));
-  }
-  return hn::SaturatedAdd(estimate, estimate);
 }
 
 template <typename T>
@@ -216,29 +210,43 @@ void SumBytes(const ByteSum& params, const MapCall& call) {
   });
 }
 
-// Rescales the magnitude of each product, which fits 16 bits, by the two halves of the mantissa.
+constexpr hn::ScalableTag<uint16_t> kU16;
+using U16 = hn::Vec<hn::ScalableTag<uint16_t>>;
+
+// Rescales magnitudes of 16 bits, by the two halves of the mantissa of a word multiplier.
+class WordMultiplier {
+ public:
+  HWY_INLINE explicit WordMultiplier(Multiplier multiplier)
+      : high_(Words(multiplier.mantissa >> 15)),
+        low_(Words(multiplier.mantissa << 1)),
+        all_but_one_(-1 - multiplier.exponent) {}
+
+  HWY_INLINE I16 operator()(U16 p) const {
+    // The carry is (x + y + 2^15) >> 16, for the two middle words. Averages keep it from overflow.
+    const U16 middle = hn::AverageRound(hn::Mul(p, high_), hn::Add(hn::MulHigh(p, low_), Words(1)));
+    const U16 carry = hn::ShiftRight<14>(hn::AverageRound(middle, Words((1 << 14) - 2)));
+    const U16 rounded_once = hn::Add(hn::MulHigh(p, high_), carry);
+    return hn::BitCast(kI16,
+                       hn::AverageRound(hn::ShiftRightSame(rounded_once, all_but_one_), Words(0)));
+  }
+
+ private:
+  static HWY_INLINE U16 Words(int32_t value) { return hn::Set(kU16, static_cast<uint16_t>(value)); }
+
+  U16 high_;
+  U16 low_;
+  int all_but_one_;  // Of the bits to shift right by.
+};
+
 void MultiplyBytes(const ByteProduct& product, const MapCall& call) {
-  static constexpr hn::ScalableTag<uint16_t> kU16;
-  using U16 = hn::Vec<decltype(kU16)>;
-  const auto words = [](uint32_t value) { return hn::Set(kU16, static_cast<uint16_t>(value)); };
   const ops::MulParams& params = product.params;
   const BytesAs<uint8_t> bytes(product.flip, params.output.bounds);
   const U8 first_zero = bytes.Of(params.first_zero_point);
   const U8 second_zero = bytes.Of(params.second_zero_point);
   const U8 output_zero = bytes.Of(params.output.zero_point);
-  const uint32_t mantissa_q32 = 2 * static_cast<uint32_t>(params.output.multiplier.mantissa);
-  const U16 high = words(mantissa_q32 >> 16);
-  const U16 low = words(mantissa_q32);
-  const int all_but_one = -1 - params.output.multiplier.exponent;
-
+  const WordMultiplier multiplier(params.output.multiplier);
   const auto rescale = [&](U8 a, U8 b) DARTER_INLINE_LAMBDA {
-    const U16 p = hn::Mul(hn::BitCast(kU16, a), hn::BitCast(kU16, b));
-    // The carry is (x + y + 2^15) >> 16, for the two middle words. Averages keep it from overflow.
-    const U16 middle = hn::AverageRound(hn::Mul(p, high), hn::Add(hn::MulHigh(p, low), words(1)));
-    const U16 carry = hn::ShiftRight<14>(hn::AverageRound(middle, words((1 << 14) - 2)));
-    const U16 rounded_once = hn::Add(hn::MulHigh(p, high), carry);
-    return hn::BitCast(kI16,
-                       hn::AverageRound(hn::ShiftRightSame(rounded_once, all_but_one), words(0)));
+    return multiplier(hn::Mul(hn::BitCast(kU16, a), hn::BitCast(kU16, b)));
   };
   MapBlocks<kVectorBytes, 2, uint8_t, uint8_t>(
       call, [&](const uint8_t* const* in, uint8_t* out) DARTER_INLINE_LAMBDA {
@@ -256,6 +264,52 @@ void MultiplyBytes(const ByteProduct& product, const MapCall& call) {
         bytes.Store(hn::IfThenElse(negative, hn::SaturatedSub(output_zero, magnitude),
                                    hn::SaturatedAdd(output_zero, magnitude)),
                     out);
+      });
+}
+
+// ToCommonScale, from int8 times 256 to 16 bits.
+HWY_INLINE auto ToCommonWords(const ops::CommonScale& scale) {
+  return [multiplier = WordMultiplier(scale.multiplier), halves = Halves(scale),
+          zero_point = hn::Set(kI16, static_cast<int16_t>(scale.zero_point * 128))](I16 stored)
+             DARTER_INLINE_LAMBDA {
+               const I16 raised = hn::Sub(hn::ShiftRight<1>(stored), zero_point);
+               if (halves) return hn::ShiftRight<1>(raised);
+               const I16 magnitude = multiplier(hn::BitCast(kU16, hn::Abs(raised)));
+               return hn::IfNegativeThenElse(raised, hn::Neg(magnitude), magnitude);
+             };
+}
+
+// A square is not negative, so its two roundings are one.
+void SquareByteDifferences(const ops::AddParams& params, const MapCall& call) {
+  constexpr hn::ScalableTag<int64_t> kI64;
+  const auto first = ToCommonWords(params.first);
+  const auto second = ToCommonWords(params.second);
+  const BytesAs<uint8_t> bytes(0x80, params.output.bounds);
+  const U8 output_zero = bytes.Of(params.output.zero_point);
+  const I32 mantissa = Ints(params.output.multiplier.mantissa);
+  const int shift = -params.output.multiplier.exponent;
+  const auto halves = hn::Set(kI64, (int64_t{1} << 30) + (int64_t{1} << (30 + shift)));
+  const I32 all_but_one = Ints(shift - 1);
+
+  const auto rescale = [&](I16 lone) DARTER_INLINE_LAMBDA {
+    const I32 square = hn::WidenMulPairwiseAdd(kI32, lone, lone);
+    const auto even = hn::BitCast(kI32, hn::Add(hn::MulEven(square, mantissa), halves));
+    const auto odd = hn::BitCast(kI32, hn::Add(hn::MulEven(hn::DupOdd(square), mantissa), halves));
+    return ShiftRightAlike(hn::OddEven(odd, hn::DupOdd(even)), all_but_one);
+  };
+  const auto squares = [&](I16 a, I16 b) DARTER_INLINE_LAMBDA {
+    const I16 difference = hn::Sub(first(a), second(b));
+    return hn::ReorderDemote2To(kI16,
+                                rescale(hn::InterleaveLower(kI16, difference, hn::Zero(kI16))),
+                                rescale(hn::InterleaveUpper(kI16, difference, hn::Zero(kI16))));
+  };
+  MapBlocks<kVectorBytes, 2, int8_t, uint8_t>(
+      call, [&](const int8_t* const* in, uint8_t* out) DARTER_INLINE_LAMBDA {
+        const I8 a = hn::LoadU(kI8, in[0]);
+        const I8 b = hn::LoadU(kI8, in[1]);
+        const U8 steps = hn::ReorderDemote2To(kU8, squares(LowerTimes256(a), LowerTimes256(b)),
+                                              squares(UpperTimes256(a), UpperTimes256(b)));
+        bytes.Store(hn::SaturatedAdd(output_zero, steps), out);
       });
 }
 
@@ -359,6 +413,7 @@ constinit const IntegerMapKernels kIntegerMapKernels = {
     .extreme = DARTER_QUANTIZED(0.5, Extreme),
     .byte_sum = {SumBytes, PerVector(4.2)},
     .byte_product = {MultiplyBytes, PerVector(5)},
+    .byte_squares = {SquareByteDifferences, PerVector(6)},
     .shift_bytes = {ShiftBytes, PerVector(0.4)},
     .look_up_bytes = {LookUpBytes, kLookUpCycles},
     .look_up_words = {LookUpWords, 1.8F},

@@ -7,6 +7,8 @@ namespace {
 
 struct Sum {
   template <typename T>
+  using Total = Wide<T>;
+  template <typename T>
   static constexpr T kIdentity = 0;
   static constexpr auto kCombine = kAdd;
   template <typename Vector>
@@ -15,14 +17,24 @@ struct Sum {
   }
 };
 
+struct Product {
+  template <typename T>
+  using Total = T;
+  template <typename T>
+  static constexpr T kIdentity = 1;
+  static constexpr auto kCombine = [](F32 a, F32 b) DARTER_INLINE_LAMBDA { return hn::Mul(a, b); };
+};
+
 template <bool kLargest>
 struct Extreme {
+  template <typename T>
+  using Total = T;
   template <typename T>
   static constexpr T kIdentity = [] {
     if constexpr (hwy::IsFloat<T>()) {
       return kLargest ? -kInfinity : kInfinity;
     } else {
-      return kLargest ? INT32_MIN : INT32_MAX;
+      return kLargest ? hwy::LimitsMin<T>() : hwy::LimitsMax<T>();
     }
   }();
   static constexpr auto kCombine = [](auto a, auto b) DARTER_INLINE_LAMBDA {
@@ -38,78 +50,203 @@ struct Extreme {
   }
 };
 
-constexpr size_t kStripVectors = 4;
-constexpr size_t kStrip = kStripVectors * kLanes;
+template <typename Op, typename T>
+using TotalOf = Op::template Total<T>;
 
-// The totals of some vectors of adjacent columns.
-template <typename Op, typename Total, size_t kVectors>
-struct Strip {
-  hn::Vec<hn::ScalableTag<Total>> totals[kVectors];
+// The totals of kStep adjacent columns.
+template <typename Op, typename T>
+class Totals {
+ public:
+  using Total = TotalOf<Op, T>;
+  static constexpr hn::ScalableTag<Total> kTag{};
+  static constexpr size_t kStep = hn::MaxLanes(kTag);
+  using Run = RunOf<Total>;
 
-  template <typename T>
-  HWY_INLINE Strip(const T* row, size_t rows, size_t stride) {
-    for (auto& total : totals) total = hn::Set(kWide<T>, Op::template kIdentity<Total>);
-    for (; rows > 0; --rows, row += stride) {
-      DARTER_UNROLL
-      for (size_t v = 0; v < kVectors; ++v) {
-        totals[v] = Op::kCombine(totals[v], LoadWide(row + v * kLanes));
-      }
+  static HWY_INLINE Total Of(const Run& run, const T* elements) {
+    const auto read = [&](size_t at) DARTER_INLINE_LAMBDA { return Load(elements + at); };
+    return Op::Across(run.Fold(Identity(), read, Op::kCombine));
+  }
+
+  HWY_INLINE void Add(const T* row) { lanes_ = Op::kCombine(lanes_, Load(row)); }
+
+  HWY_INLINE void Store(size_t /*rows*/, bool merges, Total* output) const {
+    hn::StoreU(merges ? Op::kCombine(hn::LoadU(kTag, output), lanes_) : lanes_, kTag, output);
+  }
+
+ private:
+  static HWY_INLINE auto Identity() { return hn::Set(kTag, Op::template kIdentity<Total>); }
+  static HWY_INLINE auto Load(const T* elements) {
+    if constexpr (hwy::IsSame<T, Total>()) {
+      return hn::LoadU(kTag, elements);
+    } else {
+      return LoadWide(elements);
     }
   }
 
-  HWY_INLINE void Store(Total* output) const {
-    DARTER_UNROLL
-    for (size_t v = 0; v < kVectors; ++v) StoreNarrow(totals[v], output + v * kLanes);
-  }
+  hn::Vec<hn::ScalableTag<Total>> lanes_ = Identity();
 };
 
+constexpr size_t kMostInBand = 256;
+
+// Bytes are summed as unsigned, two to a 16-bit lane, for up to kMostInBand rows. The upper ones
+// are also summed alone, which tells the two apart.
+template <typename T>
+  requires(sizeof(T) == 1)
+class Totals<Sum, T> {
+ public:
+  static constexpr size_t kStep = kVectorBytes;
+  using Run = RunOf<uint8_t>;
+
+  static HWY_INLINE int32_t Of(const Run& run, const T* elements) {
+    const auto read = [&](size_t at) DARTER_INLINE_LAMBDA { return Load(elements + at); };
+    const auto sums = run.Fold(hn::Zero(kU8), read, kAdd, [](U8 x) { return hn::SumsOf8(x); });
+    return static_cast<int32_t>(Sum::Across(sums) - kOffset * run.length());
+  }
+
+  HWY_INLINE void Add(const T* row) {
+    const auto pairs = hn::BitCast(kU16, Load(row));
+    pairs_ = hn::Add(pairs_, pairs);
+    uppers_ = hn::Add(uppers_, hn::ShiftRight<8>(pairs));
+  }
+
+  HWY_INLINE void Store(size_t rows, bool merges, int32_t* output) const {
+    HWY_ALIGN uint16_t sums[kStep];
+    hn::StoreInterleaved2(hn::Sub(pairs_, hn::ShiftLeft<8>(uppers_)), uppers_, kU16, sums);
+    const I32 excess = Ints(static_cast<int32_t>(kOffset * rows));
+    DARTER_UNROLL
+    for (size_t at = 0; at < kStep; at += kLanes) {
+      const I32 sum = hn::Sub(LoadWide(sums + at), excess);
+      StoreNarrow(merges ? hn::Add(sum, LoadWide(output + at)) : sum, output + at);
+    }
+  }
+
+ private:
+  static constexpr hn::ScalableTag<uint16_t> kU16{};
+  static constexpr uint8_t kOffset = hwy::IsSigned<T>() ? 0x80 : 0;
+
+  static HWY_INLINE U8 Load(const T* bytes) {
+    return hn::Xor(LoadBytes(kU8, bytes), hn::Set(kU8, kOffset));
+  }
+
+  hn::Vec<hn::ScalableTag<uint16_t>> pairs_ = hn::Zero(kU16);
+  hn::Vec<hn::ScalableTag<uint16_t>> uppers_ = hn::Zero(kU16);
+};
+
+constexpr size_t kStripVectors = 4;
+
+// Reduces columns that are whole strips, `band` rows at a time.
+template <typename Op, size_t kVectors, typename T>
+HWY_NOINLINE void ReduceStrips(const T* input, Reduction shape, size_t band,
+                               TotalOf<Op, T>* output) {
+  constexpr size_t kStep = Totals<Op, T>::kStep;
+  for (size_t done = 0; done < shape.length; done += band) {
+    const size_t rows = Least(band, shape.length - done);
+    for (size_t at = 0; at < shape.columns; at += kVectors * kStep) {
+      Totals<Op, T> totals[kVectors];
+      const T* row = input + done * shape.inner + at;
+      DARTER_ROLLED
+      for (size_t i = 0; i < rows; ++i, row += shape.inner) {
+        DARTER_UNROLL
+        for (size_t v = 0; v < kVectors; ++v) totals[v].Add(row + v * kStep);
+      }
+      DARTER_UNROLL
+      for (size_t v = 0; v < kVectors; ++v)
+        totals[v].Store(rows, done > 0, output + at + v * kStep);
+    }
+  }
+}
+
+// The last vector overlaps the one before, if there is one.
 template <typename Op, typename T>
-HWY_NOINLINE void ReduceColumns(const T* input, Reduction shape, Wide<T>* output) {
-  size_t at = 0;
-  for (; at + kStrip <= shape.columns; at += kStrip) {
-    Strip<Op, Wide<T>, kStripVectors>(input + at, shape.length, shape.inner).Store(output + at);
+HWY_NOINLINE void ReduceColumns(const T* input, Reduction shape, size_t band,
+                                TotalOf<Op, T>* output) {
+  constexpr size_t kStep = Totals<Op, T>::kStep;
+  const auto [length, inner, columns] = shape;
+  if (columns < kStep) {
+    HWY_ALIGN TotalOf<Op, T> totals[kStep];
+    ReduceStrips<Op, 1>(input, {length, inner, kStep}, band, totals);
+    return CopyFromArray(totals, columns * sizeof(*output), output);
   }
-  for (; at < shape.columns; at += kLanes) {
-    const Strip<Op, Wide<T>, 1> strip(input + at, shape.length, shape.inner);
-    StoreFirst(strip.totals[0], shape.columns - at, output + at);
-  }
+  size_t done = 0;
+  const auto take = [&]<size_t kVectors>(hwy::SizeTag<kVectors>) DARTER_INLINE_LAMBDA {
+    const size_t count = (columns - done) / (kVectors * kStep) * (kVectors * kStep);
+    if (count == 0) return;
+    ReduceStrips<Op, kVectors>(input + done, {length, inner, count}, band, output + done);
+    done += count;
+  };
+  take(hwy::SizeTag<kStripVectors>());
+  take(hwy::SizeTag<2>());
+  take(hwy::SizeTag<1>());
+  if (done == columns) return;
+  done = columns - kStep;
+  take(hwy::SizeTag<1>());
 }
 
 // Rows so narrow that several fit a strip are first reduced side by side.
 template <typename Op, typename T>
 HWY_INLINE void ReduceNarrowColumns(const T* input, Reduction shape, size_t abreast,
-                                    Wide<T>* output) {
-  const size_t steps = shape.length / abreast;
-  const size_t width = abreast * shape.inner;
-  HWY_ALIGN Wide<T> partial[2 * kStrip];
-  Strip<Op, Wide<T>, kStripVectors>(input, steps, width).Store(partial);
-  ReduceColumns<Op>(input + steps * width,
-                    {shape.length - steps * abreast, shape.inner, shape.columns}, partial + width);
-  ReduceColumns<Op>(partial, {abreast + 1, shape.inner, shape.columns}, output);
+                                    TotalOf<Op, T>* output) {
+  const auto [length, inner, columns] = shape;
+  const size_t width = abreast * inner;
+  const size_t rest = length % abreast;
+  HWY_ALIGN TotalOf<Op, T> partial[2 * kStripVectors * Totals<Op, T>::kStep];
+  ReduceColumns<Op>(input, {length / abreast, width, width}, kMostInBand, partial);
+  if (rest > 0) {
+    ReduceColumns<Op>(input + (length - rest) * inner, {rest, inner, columns}, kMostInBand,
+                      partial + width);
+  }
+  ReduceColumns<Op>(partial, {abreast + (rest > 0 ? 1 : 0), inner, columns}, kMostInBand, output);
 }
 
 template <typename Op, typename T>
 void Reduce(const Reduction& reduction, const MapCall& call) {
   const Reduction shape = reduction;
   const auto* input = static_cast<const T*>(call.inputs[0]);
-  auto* output = static_cast<Wide<T>*>(call.output);
+  auto* output = static_cast<TotalOf<Op, T>*>(call.output);
   const auto* const end = output + call.count * shape.inner;
   if (shape.inner == 1) {
-    const Run run(shape.length);
-    const auto identity = hn::Set(kWide<T>, Op::template kIdentity<Wide<T>>);
-    for (; output != end; ++output, input += shape.length) {
-      const auto read = [&](size_t at) DARTER_INLINE_LAMBDA { return LoadWide(input + at); };
-      *output = Op::Across(run.Fold(identity, read, Op::kCombine));
-    }
+    const typename Totals<Op, T>::Run run(shape.length);
+    for (; output != end; ++output, input += shape.length) *output = Totals<Op, T>::Of(run, input);
     return;
   }
-  const size_t abreast = kStrip / shape.inner;
+  // A CPU prefetches only a few rows that lie far apart.
+  const size_t band = shape.inner * sizeof(T) > 1024 ? 32 / sizeof(T) : kMostInBand;
+  const size_t abreast = kStripVectors * Totals<Op, T>::kStep / shape.inner;
   for (; output != end; output += shape.inner, input += shape.length * shape.inner) {
-    if (abreast > 1 && shape.length >= 8 * abreast) {
+    if (abreast > 2 && shape.length >= 8 * abreast) {
       ReduceNarrowColumns<Op>(input, shape, abreast, output);
     } else {
-      ReduceColumns<Op>(input, shape, output);
+      ReduceColumns<Op>(input, shape, band, output);
     }
+  }
+}
+
+template <size_t kUnits>
+HWY_INLINE void MultiplyRuns(const float* input, size_t length, float* output) {
+  float products[kUnits];
+  DARTER_UNROLL
+  for (float& product : products) product = 1;
+  for (size_t at = 0; at < length; ++at) {
+    DARTER_UNROLL
+    for (size_t i = 0; i < kUnits; ++i) products[i] *= input[i * length + at];
+  }
+  __builtin_memcpy(output, products, sizeof(products));
+}
+
+void Multiply(const Reduction& shape, const MapCall& call) {
+  constexpr size_t kTogether = 8;
+  for (size_t unit = 0; unit < call.count;) {
+    const float* input =
+        static_cast<const float*>(call.inputs[0]) + unit * shape.length * shape.inner;
+    float* output = static_cast<float*>(call.output) + unit * shape.inner;
+    if (shape.inner == 1 && unit + kTogether <= call.count) {
+      MultiplyRuns<kTogether>(input, shape.length, output);
+      unit += kTogether;
+      continue;
+    }
+    shape.inner == 1 ? MultiplyRuns<1>(input, shape.length, output)
+                     : ReduceColumns<Product>(input, shape, shape.length, output);
+    ++unit;
   }
 }
 
@@ -219,8 +356,8 @@ void FindExtreme(const Search& search, const MapCall& call) {
 }
 
 template <typename Op>
-constexpr ByType<Map<Reduction>> kReduce = {.int8 = {Reduce<Op, int8_t>, PerVector(1)},
-                                            .uint8 = {Reduce<Op, uint8_t>, PerVector(1)},
+constexpr ByType<Map<Reduction>> kReduce = {.int8 = {Reduce<Op, int8_t>, PerVector(0.5)},
+                                            .uint8 = {Reduce<Op, uint8_t>, PerVector(0.5)},
                                             .int16 = {Reduce<Op, int16_t>, PerVector(1)},
                                             .int32 = {Reduce<Op, int32_t>, PerVector(1)},
                                             .float32 = {Reduce<Op, float>, PerVector(1.5)}};
@@ -231,6 +368,7 @@ constinit const ReduceKernels kReduceKernels = {
     .sum = kReduce<Sum>,
     .maximum = kReduce<Extreme<true>>,
     .minimum = kReduce<Extreme<false>>,
+    .product = {Multiply, PerVector(4)},
     .find_extreme = {.int8 = {FindExtreme<int8_t>, PerVector(1.5)},
                      .uint8 = {FindExtreme<uint8_t>, PerVector(1.5)},
                      .int16 = {FindExtreme<int16_t>, PerVector(4)},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/fixed_point.h"
 #include "cpu/kernels/simd/lanes.h"
 
 namespace darter::cpu::DARTER_ISA {
@@ -22,6 +23,10 @@ class VectorMultiplier {
         right_(right),
         highest_(hn::Shr(hn::Set(kI32, INT32_MAX), left_)),
         remainder_mask_(hn::Not(hn::Shl(hn::Set(kI32, -1), right))) {}
+  HWY_INLINE explicit VectorMultiplier(Multiplier same)
+      : VectorMultiplier(hn::Set(kI32, same.mantissa),
+                         hn::Set(kI32, same.exponent > 0 ? same.exponent : 0),
+                         hn::Set(kI32, same.exponent > 0 ? 0 : Least(-same.exponent, 31))) {}
 
   HWY_INLINE I32 operator()(I32 value) const {
     const I32 bounded = hn::Min(hn::Max(value, hn::Not(highest_)), highest_);

@@ -63,9 +63,23 @@ BoundMap SumMap(const Kernels& kernels, const StageNode& node, DType type) {
   return Bind(kernels.byte_sum, *sum);
 }
 
+bool IsWordMultiplier(Multiplier multiplier) {
+  return multiplier.exponent >= -16 && multiplier.exponent <= -1 &&
+         (multiplier.mantissa & 0xFFFF) != 0;
+}
+
+BoundMap SquaresMap(const Kernels& kernels, const ops::AddParams& params, DType type) {
+  const auto fits = [](Multiplier input) {
+    return RealOf(input) == 0.5 || IsWordMultiplier(input);
+  };
+  const int32_t exponent = params.output.multiplier.exponent;
+  const bool in_words = type == DType::kInt8 && fits(params.first.multiplier) &&
+                        fits(params.second.multiplier) && exponent >= -31 && exponent <= -1;
+  return Bind(in_words ? kernels.byte_squares : kernels.squared_difference[type], params);
+}
+
 BoundMap ProductMap(const Kernels& kernels, const ops::MulParams& params, DType type) {
-  const auto [mantissa, exponent] = params.output.multiplier;
-  if (type == DType::kInt16 || exponent < -16 || exponent > -1 || (mantissa & 0xFFFF) == 0) {
+  if (type == DType::kInt16 || !IsWordMultiplier(params.output.multiplier)) {
     return Bind(kernels.mul[type], params);
   }
   return Bind(kernels.byte_product,
@@ -78,7 +92,7 @@ BoundMap BinaryMap(const Kernels& kernels, const StageNode& node, DType type) {
     case OpCode::kSub:
       return SumMap(kernels, node, type);
     case OpCode::kSquaredDifference:
-      return Bind(kernels.squared_difference[type], node.params<ops::AddParams>());
+      return SquaresMap(kernels, node.params<ops::AddParams>(), type);
     case OpCode::kMul:
       return ProductMap(kernels, node.params<ops::MulParams>(), type);
     case OpCode::kDiv:
@@ -91,10 +105,6 @@ BoundMap BinaryMap(const Kernels& kernels, const StageNode& node, DType type) {
     default:
       return {};
   }
-}
-
-AffineScale ScaleOf(const Tensor& tensor) {
-  return {tensor.quantization.scale(), tensor.quantization.zero_point()};
 }
 
 BoundMap ConversionMap(const Kernels& kernels, const StageNode& node, const Tensor& input,

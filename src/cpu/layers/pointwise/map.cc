@@ -12,7 +12,6 @@ namespace {
 
 // Long enough to pay for a kernel's set-up, and short enough to write out for each call.
 constexpr size_t kChunkBytes = 2048;
-constexpr size_t kWidestVector = 64;
 
 // An input either has a unit for each of the output, or is a pattern that repeats along every row.
 // Patterns are tiled to the length of a chunk, so that kernels see only flat arrays.
@@ -139,7 +138,8 @@ void EmitFinish(Lowering& lowering, const Image& input, const Image& output, Bou
 
 bool EmitPixelwise(Lowering& lowering, ValueId input, ValueId output, BoundMap map) {
   if (!map.run) return false;
-  const Image source = lowering.WithSlack(lowering.ImageOf(input));
+  Image source = lowering.ImageOf(input);
+  if (source.pixel_bytes() < kWidestVector) source = lowering.WithSlack(source);
   lowering.Emit(std::make_unique<MapLayer>(std::span(&source, 1), lowering.ImageOf(output), true,
                                            std::move(map)));
   return true;

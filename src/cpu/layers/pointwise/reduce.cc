@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "cpu/integer_math.h"
 #include "cpu/kernels/float_map.h"
 #include "cpu/kernels/integer_map.h"
 #include "cpu/layers/pointwise/map.h"
@@ -29,7 +28,7 @@ class ReduceLayer final : public Layer {
         result_bytes_(result.element_bytes) {
     inputs = {source.operand()};
     output = result.operand();
-    max_parts = static_cast<int32_t>(CeilDivide(shape.inner, kColumnsPerPart));
+    max_parts = static_cast<int32_t>(std::max<size_t>(shape.inner / kColumnsPerPart, 1));
     cycles_per_row = cycles * static_cast<double>(source.row_elements()) + 4.0 * result.width;
   }
 
@@ -37,7 +36,7 @@ class ReduceLayer final : public Layer {
     const RowRange parts = call.PartOf(max_parts);
     const size_t first = parts.begin * kColumnsPerPart;
     Reduction shape = shape_;
-    shape.columns = std::min(parts.end * kColumnsPerPart, shape.inner) - first;
+    shape.columns = (parts.end == max_parts ? shape.inner : parts.end * kColumnsPerPart) - first;
     call.ForEachRun(1, [&](int32_t y, int32_t rows) {
       run_(shape, {.inputs = {call.input(0).row(y) + first * source_bytes_},
                    .output = call.output().row(y) + first * result_bytes_,
@@ -46,7 +45,7 @@ class ReduceLayer final : public Layer {
   }
 
  private:
-  static constexpr size_t kColumnsPerPart = 64;
+  static constexpr size_t kColumnsPerPart = kWidestVector;  // The last has the rest too.
 
   Function run_;
   Reduction shape_;
@@ -56,25 +55,22 @@ class ReduceLayer final : public Layer {
 };
 
 // Keeps the rows of `source` if they hold whole units, so that it can share a chain with the layer
-// before. The result goes to `destination` or, if that is omitted, to a new value.
-Image EmitStage(Lowering& lowering, Image source, Reduction shape, ValueId destination,
+// before. The result has the value and element size of `destination`; an omitted value is a new
+// one.
+Image EmitStage(Lowering& lowering, Image source, Reduction shape, const Image& destination,
                 ReduceLayer::Function run, double cycles, bool labelled) {
   const auto unit = static_cast<int32_t>(shape.length * shape.inner);
   if (source.row_elements() % unit != 0) {
     const auto units = static_cast<int32_t>(source.pixels() * source.channels / unit);
     source = {source.value, 1, units, 1, unit, source.element_bytes};
   }
-  Image result = {destination,
+  Image result = {destination.value,
                   source.batches,
                   source.height,
                   static_cast<int32_t>(source.row_elements() / unit),
                   static_cast<int32_t>(shape.inner),
-                  4};
-  if (destination == kOmitted) {
-    result = lowering.Temporary(result);
-  } else {
-    result.element_bytes = lowering.ImageOf(destination).element_bytes;
-  }
+                  destination.element_bytes};
+  if (result.value == kOmitted) result = lowering.Temporary(result);
   auto layer = std::make_unique<ReduceLayer>(source, result, shape, std::move(run), cycles);
   labelled ? lowering.Emit(std::move(layer)) : lowering.EmitHelper(std::move(layer));
   return result;
@@ -82,8 +78,11 @@ Image EmitStage(Lowering& lowering, Image source, Reduction shape, ValueId desti
 
 // A long run that spans rows is cut at their ends. Its first stage then needs one row at a time,
 // which threads can share and a chain can keep in the cache.
-std::vector<Reduction> StagesOf(const Shape& shape, const Shape& kept, const Image& image) {
+std::vector<Reduction> StagesOf(const Lowering& lowering, const StageNode& node) {
   constexpr size_t kLeastForOwnStage = 16;
+  const Shape& shape = lowering.tensor(node.inputs[0]).shape;
+  const Shape& kept = node.params<ops::ReduceParams>().kept;
+  const Image image = lowering.ImageOf(node.inputs[0]);
   std::vector<Reduction> stages;
   size_t inner = 1;
   size_t elements = 1;  // Of the axes so far.
@@ -107,46 +106,59 @@ std::vector<Reduction> StagesOf(const Shape& shape, const Shape& kept, const Ima
   return stages;
 }
 
-// From totals to the output. Empty if they are the output.
-BoundMap Finish(const Lowering& lowering, const StageNode& node, DType type, bool sums) {
-  const auto& params = node.params<ops::ReduceParams>();
-  if (type == DType::kFloat32 && node.op->code == OpCode::kMean) {
-    return Bind(FloatMapKernelsAt(lowering.isa()).divide_by, static_cast<float>(params.count));
+// Gives totals like `destination`. The kernel `first` takes the input, and `later` takes totals.
+Image EmitStages(Lowering& lowering, const StageNode& node, std::span<const Reduction> stages,
+                 Map<Reduction> first, Map<Reduction> later, const Image& destination) {
+  Image image = lowering.ImageOf(node.inputs[0]);
+  const size_t run = stages[0].inner == 1 ? stages[0].length : stages[0].inner;
+  if (run * image.element_bytes < kWidestVector) image = lowering.WithSlack(image);
+  for (const Reduction& stage : stages) {
+    const bool is_first = &stage == &stages.front();
+    const Map<Reduction> map = is_first ? first : later;
+    const Image result =
+        &stage == &stages.back() ? destination : Image{.element_bytes = destination.element_bytes};
+    image = EmitStage(lowering, image, stage, result, map.run, map.cycles, is_first);
   }
-  const auto requantize = IntegerMapKernelsAt(lowering.isa()).requantize.int32[type];
-  if (!sums) {
-    return Bind(requantize,
-                {.output = {.multiplier = Multiplier::From(1), .bounds = ops::StoredRange(type)}});
-  }
-  return Bind(requantize,
-              {static_cast<int32_t>(params.count * params.input_zero_point), params.output});
+  return image;
 }
 
-bool EmitReduction(Lowering& lowering, const StageNode& node, const ByType<Map<Reduction>>& kernel,
-                   bool sums) {
+bool EmitSum(Lowering& lowering, const StageNode& node, const ByType<Map<Reduction>>& kernel) {
   const auto& params = node.params<ops::ReduceParams>();
   const Tensor& input = lowering.tensor(node.inputs[0]);
   const DType type = input.type;
-  if (type != DType::kFloat32) {
-    const bool fits = ops::IsQuantized(input) && (params.count << BitsOf(type)) <= INT32_MAX;
-    if (sums ? !fits : kernel[type].run == nullptr) return false;
+  const bool real = type == DType::kFloat32;
+  if (!real && (!ops::IsQuantized(input) || (params.count << BitsOf(type)) > INT32_MAX)) {
+    return false;
   }
-  Image image = lowering.WithSlack(lowering.ImageOf(node.inputs[0]));
-  const std::vector<Reduction> stages = StagesOf(input.shape, params.kept, image);
-  BoundMap finish = Finish(lowering, node, type, sums);
-  for (const Reduction& stage : stages) {
-    const bool first = &stage == &stages.front();
-    const bool last = &stage == &stages.back() && !finish.run;
-    const Map<Reduction> map = first || type == DType::kFloat32 ? kernel[type] : kernel.int32;
-    image = EmitStage(lowering, image, stage, last ? node.outputs[0] : kOmitted, map.run,
-                      map.cycles, first);
-  }
-  if (finish.run) {
-    Image output = image;
-    output.value = node.outputs[0];
-    output.element_bytes = BitsOf(type) / 8;
-    EmitFinish(lowering, image, output, std::move(finish));
-  }
+  const Image output = lowering.ImageOf(node.outputs[0]);
+  const bool only_adds = real && node.op->code == OpCode::kSum;
+  const Image sums = EmitStages(lowering, node, StagesOf(lowering, node), kernel[type],
+                                real ? kernel.float32 : kernel.int32,
+                                only_adds ? output : Image{.element_bytes = 4});
+  if (only_adds) return true;
+  Image result = sums;
+  result.value = output.value;
+  result.element_bytes = output.element_bytes;
+  EmitFinish(
+      lowering, sums, result,
+      real ? Bind(FloatMapKernelsAt(lowering.isa()).divide_by, static_cast<float>(params.count))
+           : Bind(IntegerMapKernelsAt(lowering.isa()).requantize.int32[type],
+                  {static_cast<int32_t>(params.count * params.input_zero_point), params.output}));
+  return true;
+}
+
+bool EmitExtreme(Lowering& lowering, const StageNode& node, const ByType<Map<Reduction>>& kernel) {
+  const Map<Reduction> map = kernel[lowering.tensor(node.inputs[0]).type];
+  if (map.run == nullptr) return false;
+  EmitStages(lowering, node, StagesOf(lowering, node), map, map, lowering.ImageOf(node.outputs[0]));
+  return true;
+}
+
+// A second stage would change the order of the factors.
+bool EmitProduct(Lowering& lowering, const StageNode& node, Map<Reduction> map) {
+  const std::vector<Reduction> stages = StagesOf(lowering, node);
+  if (lowering.tensor(node.inputs[0]).type != DType::kFloat32 || stages.size() > 1) return false;
+  EmitStages(lowering, node, stages, map, map, lowering.ImageOf(node.outputs[0]));
   return true;
 }
 
@@ -163,7 +175,7 @@ bool EmitSearch(Lowering& lowering, const StageNode& node, const ReduceKernels& 
   EmitStage(
       lowering, lowering.WithSlack(lowering.ImageOf(node.inputs[0])),
       {.length = static_cast<size_t>(params.length), .inner = static_cast<size_t>(params.stride)},
-      node.outputs[0], run, map.cycles, true);
+      lowering.ImageOf(node.outputs[0]), run, map.cycles, true);
   return true;
 }
 
@@ -174,11 +186,13 @@ Result<bool> LowerReduction(Lowering& lowering, const StageNode& node) {
   switch (node.op->code) {
     case OpCode::kMean:
     case OpCode::kSum:
-      return EmitReduction(lowering, node, kernels.sum, true);
+      return EmitSum(lowering, node, kernels.sum);
     case OpCode::kReduceMax:
-      return EmitReduction(lowering, node, kernels.maximum, false);
+      return EmitExtreme(lowering, node, kernels.maximum);
     case OpCode::kReduceMin:
-      return EmitReduction(lowering, node, kernels.minimum, false);
+      return EmitExtreme(lowering, node, kernels.minimum);
+    case OpCode::kReduceProd:
+      return EmitProduct(lowering, node, kernels.product);
     case OpCode::kArgMax:
     case OpCode::kArgMin:
       return EmitSearch(lowering, node, kernels);
