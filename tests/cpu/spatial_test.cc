@@ -40,7 +40,8 @@ TEST_P(Spatial, Resizes) {
   ForSeeds(100, [](Trial& t) {
     const Shape shape = ImageShape(t);
     const int32_t width = t.Chance() ? shape[2] * t.Int(1, 4) : t.Int(1, 50);
-    const std::vector operands = {t.Input(GetParam(), shape), t.Ints({2}, {t.Int(1, 50), width})};
+    const DType type = t.Int(0, 3) == 0 ? DType::kInt16 : GetParam();
+    const std::vector operands = {t.Input(type, shape), t.Ints({2}, {t.Int(1, 50), width})};
     const int mode = t.Int(0, 2);
     const OpCode code = t.OneOf({OpCode::kResizeBilinear, OpCode::kResizeNearestNeighbor});
     const Options options = code == OpCode::kResizeBilinear

@@ -3,13 +3,17 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cpu/integer_math.h"
+#include "cpu/kernels/map.h"
 #include "cpu/kernels/table.h"
 
 namespace darter::cpu {
 
-// Pools and resizes first combine whole input rows into 32-bit lanes in `scratch`, and then the
-// pixels of that. Scratch needs a vector of slack.
-enum class Pixels : uint8_t { kFloat32, kInt8, kUInt8, kInt16 };
+// Pools and resizes may first combine whole input rows into 32-bit lanes in `scratch`, and then the
+// pixels of that. This is the room for one such row, with slack.
+inline size_t WideRowBytes(size_t elements) {
+  return RoundUp(static_cast<int64_t>(4 * elements), kWidestVector) + kWidestVector;
+}
 
 struct PoolArgs {
   const std::byte* const* rows = nullptr;  // Those under the window.
@@ -28,7 +32,7 @@ struct PoolArgs {
 
 struct ResizeArgs {
   // An output pixel between the two input pixels that start at these elements. Weights are those
-  // of ops::ResizeAxis; for int8 they are whole numbers.
+  // of ops::ResizeAxis; for int8 and int16 they are whole numbers.
   struct Column {
     int32_t left;
     int32_t right;
@@ -69,10 +73,8 @@ struct SpatialKernels {
   // Averages of bytes are exact up to this many elements, and those of int16 up to a 128th of it.
   static constexpr int64_t kLargestIntegerWindow = 1 << 15;
 
-  // By Pixels. Int16 is not resized.
-  void (*max_pool[4])(const PoolArgs& args) = {};
-  void (*average_pool[4])(const PoolArgs& args) = {};
-  void (*resize_bilinear[4])(const ResizeArgs& args) = {};
+  ByType<void (*)(const PoolArgs& args)> max_pool, average_pool;
+  ByType<void (*)(const ResizeArgs& args)> resize_bilinear;
 
   void (*find_taps)(const TapArgs& args, const float* const* rows, std::byte* output) = nullptr;
   // Writes one `row` of each window.

@@ -1,21 +1,9 @@
 #include "cpu/kernels/spatial.h"
 
-#include "cpu/kernels/simd/lanes.h"
+#include "cpu/kernels/simd/elements.h"
 
 namespace darter::cpu::DARTER_ISA {
 namespace {
-
-template <typename T>
-using LanesOf = hn::Rebind<T, hn::ScalableTag<float>>;
-
-template <typename T>
-HWY_INLINE F32 LoadAsFloats(const T* elements) {
-  if constexpr (hwy::IsFloat<T>()) {
-    return hn::LoadU(kF32, elements);
-  } else {
-    return hn::ConvertTo(kF32, hn::PromoteTo(kI32, hn::LoadU(LanesOf<T>(), elements)));
-  }
-}
 
 // Fills a row with pixels whose channels, from `c` on, are `pixel(x)(c)`. A store that runs into
 // the next pixel is overwritten by it.
@@ -31,28 +19,48 @@ HWY_INLINE void WritePixels(std::byte* output, int32_t pixels, ptrdiff_t channel
       if constexpr (hwy::IsFloat<T>()) {
         return lanes(c);
       } else {
-        return hn::DemoteTo(LanesOf<T>(), lanes(c));
+        return hn::DemoteTo(kNarrow<T>, lanes(c));
       }
     };
     const ptrdiff_t whole =
         end - out >= channels + overrun ? channels : channels + overrun - kLanes;
     ptrdiff_t c = 0;
     DARTER_ROLLED
-    for (; c < whole; c += kLanes) hn::StoreU(elements(c), LanesOf<T>(), out + c);
+    for (; c < whole; c += kLanes) hn::StoreU(elements(c), kNarrow<T>, out + c);
     if (c >= channels) continue;
     T last[kLanes];
-    hn::StoreU(elements(c), LanesOf<T>(), last);
+    hn::StoreU(elements(c), kNarrow<T>, last);
     CopyFromArray(last, (channels - c) * sizeof(T), out + c);
   }
 }
 
+// A maximum skips NaN, if it starts from a value that is not one.
+template <bool kMax, typename Vector>
+HWY_INLINE Vector Pooled(Vector total, Vector value) {
+  if constexpr (!kMax) {
+    return hn::Add(total, value);
+  } else if constexpr (hwy::IsSame<Vector, F32>()) {
+    return AtLeast(total, value);
+  } else {
+    return hn::Max(total, value);
+  }
+}
+
+struct Columns {
+  int32_t first;
+  int32_t count;
+};
+
+HWY_INLINE Columns ColumnsUnder(const PoolArgs& args, int32_t x) {
+  const int32_t left = x * args.stride - args.pad_before;
+  const int32_t first = left < 0 ? 0 : left;
+  return {first, Least(left + args.size, args.input_pixels) - first};
+}
+
 template <typename T, bool kMax>
-void Pool(const PoolArgs& arguments) {
+void PoolInTwoSteps(const PoolArgs& arguments) {
   const PoolArgs args = arguments;
-  // A maximum skips NaN, and starts from a value that is not one.
-  const auto combine = [](F32 total, F32 value) {
-    return kMax ? AtLeast(total, value) : hn::Add(total, value);
-  };
+  const auto combine = [](F32 total, F32 value) { return Pooled<kMax>(total, value); };
   const F32 start = hn::Set(kF32, kMax ? -__builtin_inff() : 0);
   const ptrdiff_t channels = args.channels;
   const size_t elements = args.input_pixels * channels;
@@ -73,9 +81,7 @@ void Pool(const PoolArgs& arguments) {
   }
 
   WritePixels<T>(args.output, args.pixels, channels, [&](int32_t x) {
-    const int32_t first = x * args.stride - args.pad_before;
-    const int32_t begin = first < 0 ? 0 : first;
-    const int32_t columns = Least(first + args.size, args.input_pixels) - begin;
+    const auto [begin, columns] = ColumnsUnder(args, x);
     const float* const window = args.scratch + begin * channels;
     return [=](ptrdiff_t c) {
       F32 total = hn::LoadU(kF32, window + c);
@@ -99,34 +105,68 @@ void Pool(const PoolArgs& arguments) {
   });
 }
 
-// With a vector or more of channels, integers keep their width. The last vector overlaps.
-template <typename T>
-void MaxPoolIntegers(const PoolArgs& arguments) {
-  constexpr hn::ScalableTag<T> kTag;
-  constexpr auto kStep = static_cast<ptrdiff_t>(hn::MaxLanes(kTag));
+// Reads each window where it is, in its own type. The last vector of channels overlaps.
+template <bool kMax, typename Tag>
+void PoolDirectly(Tag tag, const PoolArgs& arguments) {
+  using T = hn::TFromD<Tag>;
+  constexpr auto kStep = static_cast<ptrdiff_t>(hn::MaxLanes(Tag()));
   const PoolArgs args = arguments;
   const ptrdiff_t channels = args.channels;
-  if (channels < kStep) return Pool<T, true>(args);
-  const auto low = hn::Set(kTag, static_cast<T>(args.low));
-  const auto high = hn::Set(kTag, static_cast<T>(args.high));
+  const auto low = hn::Set(tag, static_cast<T>(args.low));
+  const auto high = hn::Set(tag, static_cast<T>(args.high));
   for (int32_t x = 0; x < args.pixels; ++x) {
-    const int32_t first = x * args.stride - args.pad_before;
-    const ptrdiff_t begin = (first < 0 ? 0 : first) * channels;
-    const ptrdiff_t end = Least(first + args.size, args.input_pixels) * channels;
-    for (ptrdiff_t next = 0; next < channels; next += kStep) {
-      const ptrdiff_t c = Least(next, channels - kStep);
-      auto largest = low;
+    const auto [begin, columns] = ColumnsUnder(args, x);
+    T* const output = reinterpret_cast<T*>(args.output) + x * channels;
+    const auto pool = [&]<size_t kVectors>(hwy::SizeTag<kVectors>,
+                                           ptrdiff_t c) DARTER_INLINE_LAMBDA {
+      hn::Vec<Tag> totals[kVectors];
+      for (auto& total : totals) total = kMax ? low : hn::Zero(tag);
       for (int32_t y = 0; y < args.row_count; ++y) {
-        const T* const row = reinterpret_cast<const T*>(args.rows[y]) + c;
+        const T* pixel = reinterpret_cast<const T*>(args.rows[y]) + begin * channels + c;
         DARTER_ROLLED
-        for (ptrdiff_t at = begin; at < end; at += channels) {
-          largest = hn::Max(largest, hn::LoadU(kTag, row + at));
+        for (int32_t i = 0; i < columns; ++i, pixel += channels) {
+          DARTER_UNROLL
+          for (size_t v = 0; v < kVectors; ++v) {
+            totals[v] = Pooled<kMax>(totals[v], hn::LoadU(tag, pixel + v * kStep));
+          }
         }
       }
-      hn::StoreU(hn::Min(largest, high), kTag,
-                 reinterpret_cast<T*>(args.output) + x * channels + c);
-    }
+      DARTER_UNROLL
+      for (size_t v = 0; v < kVectors; ++v) {
+        auto total = totals[v];
+        if constexpr (!kMax) {
+          total = AtLeast(Divide(total, Floats(static_cast<float>(columns * args.row_count))), low);
+        }
+        if constexpr (hwy::IsFloat<T>()) {
+          hn::StoreU(AtMost(total, high), tag, output + c + v * kStep);
+        } else {
+          hn::StoreU(hn::Min(total, high), tag, output + c + v * kStep);
+        }
+      }
+    };
+    ptrdiff_t c = 0;
+    for (; c + 4 * kStep <= channels; c += 4 * kStep) pool(hwy::SizeTag<4>(), c);
+    for (; c + 2 * kStep <= channels; c += 2 * kStep) pool(hwy::SizeTag<2>(), c);
+    for (; c < channels; c += kStep) pool(hwy::SizeTag<1>(), Least(c, channels - kStep));
   }
+}
+
+// Two steps cost more for each element, but read it once however windows overlap.
+template <bool kMax>
+void PoolFloats(const PoolArgs& args) {
+  const int64_t columns = int64_t{args.pixels} * Least(args.size, args.input_pixels);
+  const bool overlap_little =
+      columns * args.row_count <= 2 * (int64_t{args.input_pixels} * args.row_count + columns);
+  if (args.channels >= kLanes && overlap_little) return PoolDirectly<kMax>(kF32, args);
+  PoolInTwoSteps<float, kMax>(args);
+}
+
+template <typename T>
+void MaxPoolIntegers(const PoolArgs& args) {
+  const size_t bytes = args.channels * sizeof(T);
+  if (bytes >= kVectorBytes) return PoolDirectly<true>(hn::ScalableTag<T>(), args);
+  if (bytes >= 16) return PoolDirectly<true>(hn::Full128<T>(), args);
+  PoolInTwoSteps<T, true>(args);
 }
 
 void FindTaps(const TapArgs& arguments, const float* const* rows, std::byte* output) {
@@ -168,23 +208,18 @@ void Unpool(const TapArgs& arguments, const float* values, const float* taps, in
   });
 }
 
-template <typename T>
-HWY_INLINE void BlendRows(const ResizeArgs& args, float one) {
-  const F32 up = hn::Set(kF32, one - args.down);
-  const F32 down = hn::Set(kF32, args.down);
-  ForEachBlock<kLanes>(
-      {reinterpret_cast<const T*>(args.top), reinterpret_cast<const T*>(args.bottom)},
-      args.input_elements, args.scratch, [&](const T* const* in, float* out) {
-        const F32 sum = hn::MulAdd(LoadAsFloats(in[0]), up, hn::Mul(LoadAsFloats(in[1]), down));
-        // Those of int8 are whole numbers, below 2^24.
-        hn::StoreU(hwy::IsFloat<T>() ? sum : hn::BitCast(kF32, hn::ConvertInRangeTo(kI32, sum)),
-                   kF32, out);
-      });
+// scratch = blend(top, bottom), in 32-bit lanes.
+template <typename T, typename Blend>
+HWY_INLINE Wide<T>* BlendRows(const ResizeArgs& args, const Blend& blend) {
+  MapLanes<2, T, Wide<T>>(
+      {{args.top, args.bottom, nullptr}, args.scratch, args.input_elements, nullptr}, blend);
+  return reinterpret_cast<Wide<T>*>(args.scratch);
 }
 
 void ResizeFloat32(const ResizeArgs& args) {
-  BlendRows<float>(args, 1);
-  const float* const row = args.scratch;
+  const float* const row = BlendRows<float>(args, [down = args.down](F32 top, F32 bottom) {
+    return hn::MulAdd(top, Floats(1 - down), hn::Mul(bottom, Floats(down)));
+  });
   WritePixels<float>(
       args.output, args.pixels, args.channels, [row, columns = args.columns](int32_t x) {
         return [row, column = columns[x]](ptrdiff_t c) {
@@ -195,21 +230,30 @@ void ResizeFloat32(const ResizeArgs& args) {
       });
 }
 
-void ResizeInt8(const ResizeArgs& args) {
+template <typename T>
+void ResizeInFixedPoint(const ResizeArgs& args) {
   constexpr int kBits = 10;
-  BlendRows<int8_t>(args, 1 << kBits);
-  const float* const row = args.scratch;
-  WritePixels<int8_t>(
-      args.output, args.pixels, args.channels, [row, columns = args.columns](int32_t x) {
-        return [row, column = columns[x]](ptrdiff_t c) {
-          const I32 left = LoadBytes(kI32, row + column.left + c);
-          const I32 rise = hn::Sub(LoadBytes(kI32, row + column.right + c), left);
-          const I32 sum = hn::MulAdd(rise, hn::Set(kI32, static_cast<int32_t>(column.weight)),
-                                     hn::ShiftLeft<kBits>(left));
-          const I32 half = hn::Add(hn::Set(kI32, 1 << (2 * kBits - 1)), hn::BroadcastSignBit(sum));
-          return hn::ShiftRight<2 * kBits>(hn::Add(sum, half));
-        };
-      });
+  const I32 down = Ints(static_cast<int32_t>(args.down));
+  const int32_t* const row = BlendRows<T>(args, [&](I32 top, I32 bottom) {
+    return hn::MulAdd(hn::Sub(bottom, top), down, hn::ShiftLeft<kBits>(top));
+  });
+  WritePixels<T>(args.output, args.pixels, args.channels, [row, columns = args.columns](int32_t x) {
+    return [row, column = columns[x]](ptrdiff_t c) {
+      const I32 weight = Ints(static_cast<int32_t>(column.weight));
+      const I32 left = LoadWide(row + column.left + c);
+      const I32 rise = hn::Sub(LoadWide(row + column.right + c), left);
+      if constexpr (sizeof(T) == 1) {
+        return RoundingShiftRight<2 * kBits>(hn::MulAdd(rise, weight, hn::ShiftLeft<kBits>(left)));
+      } else {
+        // The sum has 36 bits: coarse * 2^kBits + fine.
+        const I32 coarse = hn::MulAdd(hn::ShiftRight<kBits>(rise), weight, left);
+        const I32 fine = hn::Mul(hn::And(rise, Ints((1 << kBits) - 1)), weight);
+        const I32 sign = hn::BroadcastSignBit(hn::Add(coarse, hn::ShiftRight<kBits>(fine)));
+        return hn::ShiftRight<kBits>(hn::Add(hn::Add(coarse, Ints(1 << (kBits - 1))),
+                                             hn::ShiftRight<kBits>(hn::Add(fine, sign))));
+      }
+    };
+  });
 }
 
 // Every rounding is the reference kernel's, so there is no fused multiply-add.
@@ -268,11 +312,18 @@ void CopyPieces(const std::byte* source, const Pieces& pieces, std::byte* target
 }  // namespace
 
 constinit const SpatialKernels kSpatialKernels = {
-    .max_pool = {Pool<float, true>, MaxPoolIntegers<int8_t>, MaxPoolIntegers<uint8_t>,
-                 MaxPoolIntegers<int16_t>},
-    .average_pool = {Pool<float, false>, Pool<int8_t, false>, Pool<uint8_t, false>,
-                     Pool<int16_t, false>},
-    .resize_bilinear = {ResizeFloat32, ResizeInt8, ResizeUInt8},
+    .max_pool = {.int8 = MaxPoolIntegers<int8_t>,
+                 .uint8 = MaxPoolIntegers<uint8_t>,
+                 .int16 = MaxPoolIntegers<int16_t>,
+                 .float32 = PoolFloats<true>},
+    .average_pool = {.int8 = PoolInTwoSteps<int8_t, false>,
+                     .uint8 = PoolInTwoSteps<uint8_t, false>,
+                     .int16 = PoolInTwoSteps<int16_t, false>,
+                     .float32 = PoolFloats<false>},
+    .resize_bilinear = {.int8 = ResizeInFixedPoint<int8_t>,
+                        .uint8 = ResizeUInt8,
+                        .int16 = ResizeInFixedPoint<int16_t>,
+                        .float32 = ResizeFloat32},
     .find_taps = FindTaps,
     .unpool = Unpool,
     .copy = CopyPieces<kVectorBytes>,
