@@ -94,8 +94,9 @@ TEST_P(Elementwise, Conversions) {
 
 // Scales in simple ratios put many results on a rounding boundary, and others put a few near one.
 TEST(ByteArithmetic, IsExactForEveryPairOfBytes) {
-  ForSeeds(24, [](Trial& t) {
-    const DType type = t.OneOf({DType::kInt8, DType::kUInt8});
+  ForSeeds(40, [](Trial& t) {
+    const OpCode code = t.OneOf({kAdd, kSub, kMul, kSquaredDifference});
+    const DType type = code == kSquaredDifference || t.Chance() ? DType::kInt8 : DType::kUInt8;
     const bool simple = t.Int(0, 2) == 0;
     const auto quantize = [&](int32_t tensor) {
       const float scale = simple ? t.OneOf({0.125F, 0.25F, 0.5F, 0.75F}) : t.Real(0.02F, 0.2F);
@@ -103,10 +104,11 @@ TEST(ByteArithmetic, IsExactForEveryPairOfBytes) {
     };
     std::vector<std::byte> bytes(256);
     for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(i);
-    const OpCode code = t.OneOf({kAdd, kSub, kMul});
     const std::vector operands = {quantize(t.Input(type, {256, 1}, bytes)),
                                   quantize(t.Input(type, {256}, bytes))};
-    t.ExpectAgreement(t.Apply(code, operands, quantize(t.graph.Value(type))), code);
+    const int32_t result = code == kSquaredDifference && t.Chance() ? t.Result(type, 200)
+                                                                    : quantize(t.graph.Value(type));
+    t.ExpectAgreement(t.Apply(code, operands, result), code);
   });
 }
 
@@ -334,6 +336,26 @@ TEST(PlainMaps, Comparisons) {
   });
 }
 
+// Few values and scales in simple ratios give many ties.
+TEST(PlainMaps, QuantizedComparisons) {
+  ForSeeds(80, [](Trial& t) {
+    const OpCode code = t.OneOf({kLess, kLessEqual, kEqual, kNotEqual, kGreater, kGreaterEqual});
+    const DType type = t.OneOf({DType::kInt8, DType::kUInt8, DType::kInt16, DType::kInt16});
+    const float step = t.OneOf({0.1F, 0.1F, 1e-37F, 1e35F});
+    const auto operand = [&](const Shape& shape) {
+      const int32_t x =
+          type == DType::kInt16 && t.Chance()
+              ? InputOf<int16_t>(t, shape, [&] { return static_cast<int16_t>(t.Int(-4, 4)); })
+              : t.Input(type, shape);
+      return t.graph.Quantize(x, step * t.OneOf({1.0F, 1.0F, 2.0F, 1.0000001F}),
+                              t.OneOf({0, 0, 1}));
+    };
+    const Shape shape = AmpleShape(t);
+    t.ExpectAgreement(
+        t.Apply(code, {operand(shape), operand(PartOf(t, shape))}, t.Result(DType::kBool)), code);
+  });
+}
+
 TEST(PlainMaps, Casts) {
   ForSeeds(30, [](Trial& t) {
     using enum DType;
@@ -397,9 +419,48 @@ TEST(Division, ByZeroIsAnError) {
   }
 }
 
+// As with the curves, the exact result is folded from constants.
+TEST(Powers, AreWithinOneLastPlace) {
+  ForSeeds(40, [](Trial& t) {
+    const bool whole = t.Chance();
+    const int most_bits = t.OneOf({0, 4, 12});
+    const Shape shape = {501};
+    const Shape part = whole || t.Chance() ? Shape{} : shape;
+    std::vector<float> bases(shape.elements());
+    std::vector<float> exponents(part.elements());
+    for (float& base : bases) {
+      base = std::ldexp(t.Real(0.5F, 2), t.Int(-most_bits, most_bits));
+      if (whole && t.Chance()) base = -base;
+    }
+    for (float& exponent : exponents) {
+      exponent = whole ? static_cast<float>(t.Int(-2, 9)) : t.Real(-9, 9);
+    }
+    const auto bytes = std::as_bytes(std::span(bases));
+    const int32_t y = t.graph.Constant(DType::kFloat32, part, std::as_bytes(std::span(exponents)));
+    const int32_t fast = t.graph.Apply(kPow, {t.Input(DType::kFloat32, shape, bytes), y});
+    const int32_t exact = t.graph.Apply(kPow, {t.graph.Constant(DType::kFloat32, shape, bytes), y});
+    t.ExpectAgreement(t.graph.Apply(kDiv, {fast, exact}), kPow, 0x1p-23F);
+  });
+}
+
+// Each base fills whole vectors, so that no other sends it to the C library.
+TEST(Powers, AtSpecialValues) {
+  for (const float exponent :
+       {0.0F, 1.0F, 3.0F, 16.0F, -1.0F, 0.01F, -0.5F, 1e30F, INFINITY, NAN}) {
+    SCOPED_TRACE(exponent);
+    Trial t(0);
+    const auto apply = [&](float base) {
+      return t.graph.Apply(kPow, {InputOf<float>(t, {16}, [&] { return base; }),
+                                  t.graph.Constant<float>({}, {exponent})});
+    };
+    for (const float base : SpecialFloats()) t.graph.Output(apply(base));
+    t.ExpectAgreement(apply(1), kPow, 0x1p-23F);
+  }
+}
+
 TEST(Waves, AreWithinTwoLastPlacesForAnyAngle) {
   ForSeeds(24, [](Trial& t) {
-    const int most_bits = t.OneOf({2, 8, 24, 40});
+    const int most_bits = t.OneOf({2, 8, 13, 24, 40});
     const int32_t x = t.Int(0, 5) == 0 ? ExtremeFloats(t, {100}) : InputOf<float>(t, {1001}, [&] {
       return std::ldexp(t.Real(-1, 1), t.Int(0, most_bits));
     });

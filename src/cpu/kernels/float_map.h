@@ -25,7 +25,9 @@ struct FloatMapKernels {
   Map<float> leaky_relu;
   Map<float> divide_by;
   Map<Gate> gate;
+  Map<int32_t> whole_power;  // For a positive exponent, which its time grows with.
 
+  Plain power;
   Clamped add, sub, mul, div, squared_difference, maximum, minimum, prelu;
   Clamped mul_add;  // The product is rounded before the sum.
 };

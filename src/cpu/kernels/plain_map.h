@@ -3,25 +3,42 @@
 #include <cstdint>
 
 #include "cpu/kernels/float_map.h"
+#include "cpu/kernels/integer_map.h"
 #include "cpu/kernels/map.h"
 #include "cpu/kernels/table.h"
 
 namespace darter::cpu {
 
-// The orderings of two numbers for which a comparison is true.
-struct Orderings {
-  bool less = false;
-  bool equal = false;
-  bool greater = false;
-  bool unordered = false;
+// How a first number relates to a second. No relation holds with NaN, unless it is negated.
+struct Relation {
+  enum class Kind : uint8_t { kLess, kLessOrEqual, kEqual };
+
+  Kind kind = Kind::kLess;
+  bool negated = false;
 };
 
-// Elementwise maps of bools and of numbers that are not quantized, equal to the reference kernels.
+// Between the keys of two bytes, which are listed by their unsigned bits.
+struct ByteRelation {
+  Relation relation{};
+  int32_t keys[2][256] = {};
+};
+
+// Between the real values of two int16.
+struct WordRelation {
+  Relation relation{};
+  AffineScale scales[2] = {};
+};
+
+// Elementwise maps that round to no quantized type, equal to the reference kernels.
 struct PlainMapKernels {
   using Plain = Map<NoParams>;
 
   Plain select[4];  // For elements of 1, 2, 4 and 8 bytes.
-  ByType<Map<Orderings>> compare;
+  // Writes each element of 1, 2 or 4 bytes so many times, which fill kWidestVector or more.
+  Map<size_t> repeat[3];
+  ByType<Map<Relation>> compare;
+  Map<ByteRelation> compare_bytes;
+  Map<WordRelation> compare_words;
 
   ByType<Plain> from_float;
   Plain bool_to_float, int32_to_float, half_to_float, float_to_half;

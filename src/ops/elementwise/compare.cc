@@ -1,32 +1,14 @@
 // The six comparisons. They share their loops: each is the set of orderings that it accepts.
 
+#include "ops/elementwise/compare.h"
+
 #include "darter/packed_views.h"
-#include "ops/elementwise/arithmetic.h"
 #include "ops/elementwise/binary.h"
 
 namespace darter::ops {
 namespace {
 
 using Numbers = TypeList<float, Float16, BFloat16, int8_t, uint8_t, int16_t, int32_t, int64_t>;
-
-struct Accepted {
-  bool less = false;
-  bool equal = false;
-  bool greater = false;
-  bool unordered = false;
-
-  template <typename T>
-  bool operator()(T a, T b) const {
-    return a < b ? less : a == b ? equal : a > b ? greater : unordered;
-  }
-};
-
-struct Comparison {
-  Accepted accepted{};
-  // 8-bit values are compared as reals with eight fraction bits.
-  CommonScale first{};
-  CommonScale second{};
-};
 
 bool ComparesReals(const OpContext& node) {
   return IsQuantized(node.input(0)) || IsQuantized(node.input(1));

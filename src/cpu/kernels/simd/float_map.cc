@@ -2,6 +2,8 @@
 
 #include "cpu/kernels/simd/curves.h"
 #include "cpu/kernels/simd/elements.h"
+#include "cpu/kernels/simd/powers.h"
+#include "cpu/kernels/simd/waves.h"
 
 namespace darter::cpu::DARTER_ISA {
 namespace {
@@ -17,28 +19,30 @@ void Plain(const NoParams& /*params*/, const MapCall& call) {
 }
 
 using FullBatch = Batch<kBatchVectors>;
+using LongBatch = Batch<6>;  // For the longest chains of steps.
 
-template <typename Function>
+template <size_t kVectors = kBatchVectors, typename Function>
 HWY_INLINE void MapBatches(const MapCall& call, const Function& function) {
   // Out of line, so that the tail does not carry a second copy.
   const auto map = [&](const float* input, size_t count, float* output) __attribute__((noinline)) {
-    for (size_t at = 0; at < count; at += kBatchVectors * kLanes) {
-      MapBatch(input + at, output + at, function);
+    for (size_t at = 0; at < count; at += kVectors * kLanes) {
+      MapBatch<kVectors>(input + at, output + at, function);
     }
   };
   const auto* input = static_cast<const float*>(call.inputs[0]);
   auto* output = static_cast<float*>(call.output);
-  const size_t rest = call.count % (kBatchVectors * kLanes);
+  const size_t rest = call.count % (kVectors * kLanes);
   const size_t whole = call.count - rest;
   map(input, whole, output);
-  ForEachBlock<kBatchVectors * kLanes>(
+  ForEachBlock<kVectors * kLanes>(
       {input + whole}, rest, output + whole,
       [&](const float* const* in, float* out) { map(in[0], rest, out); });
 }
 
 template <auto kFunction>
 void Curve(const NoParams& /*params*/, const MapCall& call) {
-  MapBatches(call, [](const FullBatch& xs) DARTER_INLINE_LAMBDA { return kFunction(xs); });
+  constexpr size_t kVectors = sizeof(kFunction({})) / sizeof(F32);
+  MapBatches<kVectors>(call, [](const auto& xs) DARTER_INLINE_LAMBDA { return kFunction(xs); });
 }
 
 template <size_t kInputs, auto kFunction>
@@ -61,49 +65,25 @@ void DivideBy(const float& divisor, const MapCall& call) {
 }
 
 void ApplyGate(const Gate& gate, const MapCall& call) {
-  const auto apply = [&](const auto& exponent) DARTER_INLINE_LAMBDA {
-    MapBatches(call, [exponent](const FullBatch& xs) DARTER_INLINE_LAMBDA {
+  const auto apply = [&](const auto& argument) DARTER_INLINE_LAMBDA {
+    MapBatches(call, [argument](const FullBatch& xs) DARTER_INLINE_LAMBDA {
       return Each([](F32 x, F32 divisor) { return Divide(x, divisor); }, xs,
-                  OnePlusExp(Each(exponent, xs)));
+                  OneOverLogistic(Each(argument, xs)));
     });
   };
-  if (gate.cubic == 0) return apply([gate](F32 x) { return hn::Mul(x, Floats(-gate.linear)); });
+  if (gate.cubic == 0 && gate.linear == 1) return apply([](F32 x) { return x; });
+  if (gate.cubic == 0) return apply([gate](F32 x) { return hn::Mul(x, Floats(gate.linear)); });
   apply([gate](F32 x) {
-    return hn::Mul(x, hn::MulAdd(hn::Mul(x, x), Floats(-gate.cubic), Floats(-gate.linear)));
+    return hn::Mul(x, hn::MulAdd(hn::Mul(x, x), Floats(gate.cubic), Floats(gate.linear)));
   });
 }
 
-// The sine or cosine, as plus or minus the sine of what is left after some half turns. Those are
-// taken away in float64, which is exact enough for angles up to 2^24.
-template <bool kCosine>
-HWY_INLINE F32 Wave(F32 x) {
-  if (!hn::AllTrue(kF32, hn::Lt(hn::Abs(x), Floats(0x1p24F)))) [[unlikely]] {
-    HWY_ALIGN float lanes[kLanes];
-    hn::Store(x, kF32, lanes);
-    for (float& lane : lanes) lane = kCosine ? __builtin_cosf(lane) : __builtin_sinf(lane);
-    return hn::Load(kF32, lanes);
-  }
-  constexpr hn::ScalableTag<double> kF64;
-  const auto rest = [&](auto angle) DARTER_INLINE_LAMBDA {
-    const auto offset = hn::Set(kF64, kCosine ? 0.5 : 0);
-    const auto rounder = hn::Set(kF64, 0x1.8p52);
-    const auto biased =
-        hn::Add(hn::MulAdd(angle, hn::Set(kF64, 0.3183098861837907), offset), rounder);
-    const auto turns = hn::Sub(hn::Sub(biased, rounder), offset);
-    // The first part of pi is short, so that its multiples are exact.
-    const auto left = hn::NegMulAdd(turns, hn::Set(kF64, 0x1.110b4611a6263p-25),
-                                    hn::NegMulAdd(turns, hn::Set(kF64, 0x1.921fb5p1), angle));
-    const auto sign = hn::ShiftLeft<63>(hn::BitCast(hn::ScalableTag<uint64_t>(), biased));
-    return hn::DemoteTo(hn::Half<hn::ScalableTag<float>>(), hn::Xor(left, hn::BitCast(kF64, sign)));
-  };
-  const F32 r =
-      hn::Combine(kF32, rest(hn::PromoteUpperTo(kF64, x)), rest(hn::PromoteLowerTo(kF64, x)));
-  const F32 square = hn::Mul(r, r);
-  // The series, for |r| <= pi / 2.
-  const F32 tail = Horner(Batch<1>{{square}}, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880,
-                          -1.0F / 39916800, 1.0F / 6227020800.0F)
-                       .vectors[0];
-  return hn::CopySign(hn::MulAdd(hn::Mul(r, square), tail, r), r);
+void Raise(const NoParams& /*params*/, const MapCall& call) {
+  MapLanes<2, float, float>(call, [](F32 x, F32 y) DARTER_INLINE_LAMBDA { return Power(x, y); });
+}
+
+void RaiseToWhole(const int32_t& exponent, const MapCall& call) {
+  MapFloats<1>(call, [exponent](F32 x) DARTER_INLINE_LAMBDA { return WholePower(x, exponent); });
 }
 
 HWY_INLINE F32 Same(F32 x) { return x; }
@@ -139,18 +119,20 @@ constinit const FloatMapKernels kFloatMapKernels = {
     .ceil = {Plain<Ceil>, PerVector(1.2)},
     .round = {Plain<Round>, PerVector(1.2)},
     .exp = {Curve<Exp<FullBatch>>, PerVector(8)},
-    .log = {Curve<Log<FullBatch>>, PerVector(14)},
-    .sin = {Plain<Wave<false>>, PerVector(14)},
-    .cos = {Plain<Wave<true>>, PerVector(14)},
+    .log = {Curve<Log<FullBatch>>, PerVector(11)},
+    .sin = {Curve<Wave<false, FullBatch>>, PerVector(9)},
+    .cos = {Curve<Wave<true, FullBatch>>, PerVector(10)},
     .logistic = {Curve<Logistic<FullBatch>>, PerVector(9)},
-    .tanh = {Curve<Tanh<FullBatch>>, PerVector(10)},
+    .tanh = {Curve<Tanh<FullBatch>>, PerVector(8)},
     .elu = {Curve<Elu<FullBatch>>, PerVector(8)},
-    .gelu = {Curve<Gelu<FullBatch>>, PerVector(15)},
+    .gelu = {Curve<Gelu<LongBatch>>, PerVector(12)},
     .hard_swish = {Plain<HardSwish>, PerVector(1.5)},
     .clamp = {Clamped<1, Same>, PerVector(1.2)},
     .leaky_relu = {LeakyRelu, PerVector(1.5)},
     .divide_by = {DivideBy, PerVector(4)},
     .gate = {ApplyGate, PerVector(11)},
+    .whole_power = {RaiseToWhole, PerVector(8)},
+    .power = {Raise, PerVector(45)},
     .add = {Clamped<2, Add>, PerVector(1.6)},
     .sub = {Clamped<2, Sub>, PerVector(1.6)},
     .mul = {Clamped<2, Mul>, PerVector(1.6)},

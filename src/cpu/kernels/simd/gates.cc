@@ -50,7 +50,7 @@ constexpr auto kGatedTanh = [](const auto& gates, const auto& values) DARTER_INL
       },
       values,
       ExpMinusOneOfNonPositive(Each([](F32 x) { return hn::Mul(hn::Abs(x), Floats(-2)); }, values)),
-      OnePlusExp(Each([](F32 x) { return hn::Neg(x); }, gates)));
+      OneOverLogistic(gates));
 };
 
 void GatedTanhs(const float* gate, const float* value, size_t count, float* output) {

@@ -1,5 +1,6 @@
 #include "cpu/kernels/plain_map.h"
 
+#include "cpu/kernels/simd/doubles.h"
 #include "cpu/kernels/simd/elements.h"
 #include "cpu/kernels/simd/halves.h"
 
@@ -23,24 +24,76 @@ void Select(const NoParams& /*params*/, const MapCall& call) {
 }
 
 template <typename T>
-void Compare(const Orderings& accepted, const MapCall& call) {
-  const auto flag = [](bool value) { return Ints(value ? 1 : 0); };
-  const I32 otherwise = flag(accepted.unordered);
-  const I32 less = flag(accepted.less != accepted.unordered);
-  const I32 equal = flag(accepted.equal != accepted.unordered);
-  const I32 greater = flag(accepted.greater != accepted.unordered);
-  MapBlocks<4 * kLanes, 2, T, int8_t>(call, [&](const T* const* in, int8_t* out) {
-    const auto results = [&](int i) DARTER_INLINE_LAMBDA {
-      const auto a = LoadWide(in[0] + i * kLanes);
-      const auto b = LoadWide(in[1] + i * kLanes);
-      const auto where = [](auto mask, I32 change) {
-        return hn::IfThenElseZero(hn::RebindMask(kI32, mask), change);
-      };
-      return hn::Xor(otherwise, hn::Or3(where(hn::Lt(a, b), less), where(hn::Eq(a, b), equal),
-                                        where(hn::Gt(a, b), greater)));
-    };
-    hn::StoreU(PackBytes(results(0), results(1), results(2), results(3)), kI8, out);
+void Repeat(const size_t& copies, const MapCall& call) {
+  constexpr hn::ScalableTag<T> kTag;
+  constexpr size_t kStep = hn::MaxLanes(kTag);
+  const size_t times = copies;
+  const auto* input = static_cast<const T*>(call.inputs[0]);
+  auto* output = static_cast<T*>(call.output);
+  for (const T* const end = input + call.count; input != end; ++input, output += times) {
+    const auto lanes = hn::Set(kTag, *input);
+    DARTER_ROLLED
+    for (size_t at = 0; at + kStep < times; at += kStep) hn::StoreU(lanes, kTag, output + at);
+    hn::StoreU(lanes, kTag, output + times - kStep);
+  }
+}
+
+// `relate(test, a, b)` applies `test` to two vectors that are ordered as the elements at a and b.
+template <typename T, typename Relate>
+HWY_INLINE void CompareBy(Relation relation, const MapCall& call, const Relate& relate) {
+  const I8 flip = hn::Set(kI8, relation.negated ? 1 : 0);
+  const auto compare = [&](const auto& test) DARTER_INLINE_LAMBDA {
+    MapBlocks<4 * kLanes, 2, T, int8_t>(
+        call, [&](const T* const* in, int8_t* out) DARTER_INLINE_LAMBDA {
+          const auto holds = [&](int i) DARTER_INLINE_LAMBDA {
+            const auto mask = relate(test, in[0] + i * kLanes, in[1] + i * kLanes);
+            return hn::VecFromMask(kI32, hn::RebindMask(kI32, mask));
+          };
+          const I8 all = PackBytes(holds(0), holds(1), holds(2), holds(3));
+          hn::StoreU(hn::Xor(hn::And(all, hn::Set(kI8, 1)), flip), kI8, out);
+        });
+  };
+  switch (relation.kind) {
+    case Relation::Kind::kLess:
+      return compare([](auto a, auto b) { return hn::Lt(a, b); });
+    case Relation::Kind::kLessOrEqual:
+      return compare([](auto a, auto b) { return hn::Le(a, b); });
+    case Relation::Kind::kEqual:
+      return compare([](auto a, auto b) { return hn::Eq(a, b); });
+  }
+}
+
+template <typename T>
+void Compare(const Relation& relation, const MapCall& call) {
+  CompareBy<T>(relation, call, [](const auto& test, const T* a, const T* b) DARTER_INLINE_LAMBDA {
+    return test(LoadWide(a), LoadWide(b));
   });
+}
+
+void CompareBytes(const ByteRelation& params, const MapCall& call) {
+  CompareBy<uint8_t>(params.relation, call,
+                     [&](const auto& test, const uint8_t* a, const uint8_t* b)
+                         DARTER_INLINE_LAMBDA {
+                           return test(hn::GatherIndex(kI32, params.keys[0], LoadWide(a)),
+                                       hn::GatherIndex(kI32, params.keys[1], LoadWide(b)));
+                         });
+}
+
+// The real values are exact. Their difference is a whole number of the last places of the smaller
+// scale, so as a float32 it is zero only if they are equal.
+void CompareWords(const WordRelation& params, const MapCall& call) {
+  const AffineScale first = params.scales[0];
+  const AffineScale second = params.scales[1];
+  const auto difference = [&](F64 a, F64 b) DARTER_INLINE_LAMBDA {
+    return hn::MulSub(a, Doubles(first.scale), hn::Mul(b, Doubles(second.scale)));
+  };
+  CompareBy<int16_t>(
+      params.relation, call,
+      [&](const auto& test, const int16_t* a, const int16_t* b) DARTER_INLINE_LAMBDA {
+        return test(InDoubles(kF32, difference, hn::Sub(LoadWide(a), Ints(first.zero_point)),
+                              hn::Sub(LoadWide(b), Ints(second.zero_point))),
+                    Floats(0));
+      });
 }
 
 // Saturates, and NaN counts as large.
@@ -86,14 +139,10 @@ void OfInt32(const NoParams& /*params*/, const MapCall& call) {
 // saturates.
 template <bool kFloors>
 HWY_INLINE I32 Quotient(I32 a, I32 b) {
-  constexpr hn::ScalableTag<double> kF64;
-  const auto half = [](auto dividend, auto divisor) {
-    const auto quotient = hn::Div(dividend, divisor);
-    return hn::DemoteTo(hn::Half<hn::ScalableTag<int32_t>>(),
-                        kFloors ? hn::Floor(quotient) : quotient);
+  const auto quotient = [](F64 x, F64 y) {
+    return kFloors ? hn::Floor(hn::Div(x, y)) : hn::Div(x, y);
   };
-  return hn::Combine(kI32, half(hn::PromoteUpperTo(kF64, a), hn::PromoteUpperTo(kF64, b)),
-                     half(hn::PromoteLowerTo(kF64, a), hn::PromoteLowerTo(kF64, b)));
+  return InDoubles(kI32, quotient, a, b);
 }
 
 constexpr auto kSub = [](I32 a, I32 b) { return hn::Sub(a, b); };
@@ -114,7 +163,12 @@ constinit const PlainMapKernels kPlainMapKernels = {
                {Select<uint16_t>, kQuick},
                {Select<uint32_t>, kQuick},
                {Select<uint64_t>, 2 * kQuick}},
-    .compare = {.int32 = {Compare<int32_t>, kQuick}, .float32 = {Compare<float>, kQuick}},
+    .repeat = {{Repeat<uint8_t>, kQuick}, {Repeat<uint16_t>, kQuick}, {Repeat<uint32_t>, kQuick}},
+    .compare = {.int16 = {Compare<int16_t>, kQuick},
+                .int32 = {Compare<int32_t>, kQuick},
+                .float32 = {Compare<float>, kQuick}},
+    .compare_bytes = {CompareBytes, PerVector(18)},
+    .compare_words = {CompareWords, PerVector(8)},
     .from_float = {.int8 = {FromFloat<int8_t>, kQuick},
                    .uint8 = {FromFloat<uint8_t>, kQuick},
                    .int16 = {FromFloat<int16_t>, kQuick},

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
+
+#include "cpu/kernels/plain_map.h"
 
 namespace darter::cpu {
 namespace {
@@ -41,18 +44,24 @@ void Repeat(const std::byte* input, size_t count, size_t bytes, size_t times, st
 // Stretches rows that are one pixel wide, or one channel deep, or both.
 class StretchLayer final : public Layer {
  public:
-  StretchLayer(const Image& source, const Image& result)
+  StretchLayer(const Image& source, const Image& result, Isa isa)
       : count_(source.width),
         bytes_(source.pixel_bytes()),
         times_(result.row_elements() / source.row_elements()) {
     inputs = {source.operand()};
     output = result.operand();
     cycles_per_row = 8.0 * source.width + static_cast<double>(result.row_bytes()) / 16;
+    if (bytes_ <= 4 && std::has_single_bit(bytes_) && bytes_ * times_ >= kWidestVector) {
+      in_vectors_ = PlainMapKernelsAt(isa).repeat[std::countr_zero(bytes_)];
+    }
   }
 
   void Run(const LayerCall& call) const override {
     call.ForEachRun(1, [&](int32_t y, int32_t rows) {
-      Repeat(call.input(0).row(y), rows * count_, bytes_, times_, call.output().row(y));
+      const std::byte* const from = call.input(0).row(y);
+      std::byte* const to = call.output().row(y);
+      if (in_vectors_.run == nullptr) return Repeat(from, rows * count_, bytes_, times_, to);
+      in_vectors_.run(times_, {{from}, to, rows * count_});
     });
   }
 
@@ -60,6 +69,7 @@ class StretchLayer final : public Layer {
   size_t count_;
   size_t bytes_;
   size_t times_;
+  Map<size_t> in_vectors_;
 };
 
 // `from_end` counts from the last axis.
@@ -137,7 +147,7 @@ std::optional<Broadcast> EmitBroadcast(Lowering& lowering, std::span<const Value
     stretched.width = whole.width;
     stretched.channels = whole.channels;
     stretched = lowering.Temporary(stretched);
-    lowering.EmitHelper(std::make_unique<StretchLayer>(input, stretched));
+    lowering.EmitHelper(std::make_unique<StretchLayer>(input, stretched, lowering.isa()));
     input = stretched;
   }
   return broadcast;

@@ -3,6 +3,7 @@
 #include "cpu/kernels/float_map.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "cpu/layers/pointwise/map.h"
 #include "cpu/layers/pointwise/operators.h"
@@ -101,6 +102,18 @@ bool EmitBinary(Lowering& lowering, const StageNode& node, const StageNode& last
   return EmitElementwise(lowering, node.inputs, last.outputs[0], std::move(map));
 }
 
+bool EmitPower(Lowering& lowering, const StageNode& node) {
+  constexpr float kMostFactors = 16;
+  const Kernels& kernels = FloatMapKernelsAt(lowering.isa());
+  const float exponent = ScalarOf(lowering, node.inputs[1]).value_or(0);
+  if (exponent < 1 || exponent > kMostFactors || exponent != std::floor(exponent)) {
+    return EmitElementwise(lowering, node.inputs, node.outputs[0], Bind(kernels.power, {}));
+  }
+  return EmitElementwise(lowering, std::span(node.inputs).first(1), node.outputs[0],
+                         exponent == 2 ? Bind(kernels.square, {})
+                                       : Bind(kernels.whole_power, static_cast<int32_t>(exponent)));
+}
+
 }  // namespace
 
 Result<bool> LowerFloatMap(Lowering& lowering, const StageNode& node) {
@@ -109,10 +122,7 @@ Result<bool> LowerFloatMap(Lowering& lowering, const StageNode& node) {
     return false;
   }
   const Kernels& kernels = FloatMapKernelsAt(lowering.isa());
-  if (node.op->code == OpCode::kPow && ScalarOf(lowering, node.inputs[1]) == 2) {
-    return EmitElementwise(lowering, std::span(node.inputs).first(1), node.outputs[0],
-                           Bind(kernels.square, {}));
-  }
+  if (node.op->code == OpCode::kPow) return EmitPower(lowering, node);
   if (node.inputs.size() == 2) return EmitBinary(lowering, node, node);
   if (IsRectifier(node.op->code)) {
     const StageNode* producer = OpenProducer(lowering, node.inputs[0], node);

@@ -13,6 +13,9 @@
 
 namespace darter::cpu {
 
+// Counters and sizes, which have fewer, are quicker as reference kernels.
+inline constexpr int64_t kLeastPlainElements = 32;
+
 // A map with its parameters.
 struct BoundMap {
   std::function<void(const MapCall&)> run{};  // Empty if the kernel does not exist.

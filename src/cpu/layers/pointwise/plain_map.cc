@@ -1,4 +1,4 @@
-// Selections, comparisons, casts, and the arithmetic of int32.
+// Selections, casts, and the arithmetic of int32.
 
 #include "cpu/kernels/plain_map.h"
 
@@ -14,9 +14,6 @@ namespace darter::cpu {
 namespace {
 
 using Kernels = PlainMapKernels;
-
-// Counters and sizes, which have fewer, are quicker as reference kernels.
-constexpr int64_t kLeastElements = 32;
 
 BoundMap SelectionMap(const Kernels& kernels, const Lowering& lowering, const StageNode& node) {
   const Tensor& tests = lowering.tensor(node.inputs[0]);
@@ -40,18 +37,8 @@ Kernels::Plain CastKernel(const Kernels& kernels, DType from, DType to) {
   return from == kFloat32 ? kernels.from_float[to] : Kernels::Plain{};
 }
 
-BoundMap BinaryMap(const Kernels& kernels, const StageNode& node, DType type) {
+BoundMap ArithmeticMap(const Kernels& kernels, const StageNode& node, DType type) {
   using enum OpCode;
-  constexpr std::pair<OpCode, Orderings> kComparisons[] = {
-      {kLess, {.less = true}},
-      {kLessEqual, {.less = true, .equal = true}},
-      {kEqual, {.equal = true}},
-      {kNotEqual, {.less = true, .greater = true, .unordered = true}},
-      {kGreaterEqual, {.equal = true, .greater = true}},
-      {kGreater, {.greater = true}}};
-  for (const auto& [code, orderings] : kComparisons) {
-    if (code == node.op->code) return Bind(kernels.compare[type], orderings);
-  }
   constexpr std::pair<OpCode, Kernels::Plain Kernels::*> kArithmetic[] = {
       {kAdd, &Kernels::add},
       {kSub, &Kernels::sub},
@@ -76,7 +63,7 @@ Result<bool> LowerPlainMap(Lowering& lowering, const StageNode& node) {
   if (!selects && !IsElementwise(lowering.stage(), node)) return false;
   const Tensor& input = lowering.tensor(node.inputs[0]);
   const Tensor& output = lowering.tensor(node.outputs[0]);
-  if (output.elements() < kLeastElements) return false;
+  if (output.elements() < kLeastPlainElements) return false;
   const Kernels& kernels = PlainMapKernelsAt(lowering.isa());
   BoundMap map;
   if (selects) {
@@ -86,7 +73,7 @@ Result<bool> LowerPlainMap(Lowering& lowering, const StageNode& node) {
   } else if (code == kDequantize && input.type == DType::kFloat16) {
     map = Bind(kernels.half_to_float, {});
   } else {
-    map = BinaryMap(kernels, node, input.type);
+    map = ArithmeticMap(kernels, node, input.type);
   }
   if (map.run && (code == kDiv || code == kFloorDiv || code == kFloorMod)) {
     EmitDivisorCheck(lowering, node, 0);
