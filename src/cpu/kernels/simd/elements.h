@@ -18,7 +18,7 @@ HWY_INLINE I32 HalveUpward(I32 value) { return hn::ShiftRight<1>(hn::Add(value, 
 
 // Ties away from zero, for values that are not near INT32_MAX.
 template <int kBits>
-HWY_INLINE I32 RoundingShiftRight(I32 value) {
+HWY_INLINE I32 ShiftRightToNearest(I32 value) {
   return hn::ShiftRight<kBits>(
       hn::Add(hn::Add(value, Ints(1 << (kBits - 1))), hn::BroadcastSignBit(value)));
 }

@@ -40,7 +40,7 @@ HWY_INLINE I32 LogsOfAtLeastOne(I32 normalized, I32 widths) {
       hn::Add(MulQ31(halved(hn::Add(hn::Add(r, centre), Ints(1))),
                      hn::Add(hn::Add(q, Ints(1057819769)), MulQ31(square, Ints(127690142)))),
               MulQ31(q, Ints(638450708)));
-  const I32 log_of_rest = MulQ31(RoundingShiftRight<6>(numerator),
+  const I32 log_of_rest = MulQ31(ShiftRightToNearest<6>(numerator),
                                  Reciprocals(hn::Xor(denominator_less_one, Ints(INT32_MIN))));
   return twice(hn::Add(MulQ31(power, Ints(1488522236)), log_of_rest));
 }

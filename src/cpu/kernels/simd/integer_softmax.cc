@@ -65,7 +65,7 @@ class Logs {
     constexpr int kBits = ops::SoftmaxExponents::kFractionBits - ops::ByteLogSoftmax::kFractionBits;
     const I32 log = hn::SaturatedSub(to_exponent_(hn::Neg(distance)), divisor.value);
     return hn::Add(
-        RoundingShiftRight<kBits>(hn::IfThenElse(hn::Gt(distance, reach_), Ints(INT32_MIN), log)),
+        ShiftRightToNearest<kBits>(hn::IfThenElse(hn::Gt(distance, reach_), Ints(INT32_MIN), log)),
         Ints(kHighest));
   }
 

@@ -243,7 +243,7 @@ void ResizeInFixedPoint(const ResizeArgs& args) {
       const I32 left = LoadWide(row + column.left + c);
       const I32 rise = hn::Sub(LoadWide(row + column.right + c), left);
       if constexpr (sizeof(T) == 1) {
-        return RoundingShiftRight<2 * kBits>(hn::MulAdd(rise, weight, hn::ShiftLeft<kBits>(left)));
+        return ShiftRightToNearest<2 * kBits>(hn::MulAdd(rise, weight, hn::ShiftLeft<kBits>(left)));
       } else {
         // The sum has 36 bits: coarse * 2^kBits + fine.
         const I32 coarse = hn::MulAdd(hn::ShiftRight<kBits>(rise), weight, left);
