@@ -155,10 +155,11 @@ void Trial::ExpectAgreement(int32_t output, OpCode compiled, float tolerance) {
   ASSERT_TRUE(expected.status.ok()) << expected.status.message();
 
   for (const std::string_view isa : AvailableIsas()) {
+    const int threads_at_start = Int(1, 2);
     for (const int threads : {1, 2}) {
       SCOPED_TRACE(std::string(isa) + " with " + std::to_string(threads) + " thread(s)");
       Run got(*model, {.threads = threads, .isa = std::string(isa)}, inputs_,
-              OneOf({Edge::kStart, Edge::kEnd, Edge::kEnd}));
+              threads == threads_at_start ? Edge::kStart : Edge::kEnd);
       ASSERT_TRUE(got.status.ok()) << got.status.message();
       ASSERT_TRUE(
           std::ranges::equal(got.inputs, inputs_, std::ranges::equal, &GuardedMemory::bytes))

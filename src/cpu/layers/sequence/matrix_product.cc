@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <span>
 
 #include "base/check.h"
@@ -220,6 +221,12 @@ void MatrixProduct::MultiplyUnpacked(const Call& call) const {
     auto* const sums = reinterpret_cast<float*>(call.output) + i * plan_.output_stride;
     if (plan_.right.line == 1) {
       dots_->weigh_rows({call.right, 4 * plan_.right.depth, call.depth, call.columns}, row, sums);
+    } else if (call.depth < dots_->lanes) {  // Dots would read before the matrix.
+      for (ptrdiff_t j = 0; j < call.columns; ++j) {
+        const auto* const column =
+            reinterpret_cast<const float*>(call.right) + j * plan_.right.line;
+        sums[j] = std::inner_product(row, row + call.depth, column, 0.0F);
+      }
     } else {
       dots_->floats({call.right, 4 * plan_.right.line, call.columns, call.depth}, row, sums);
     }
