@@ -57,6 +57,9 @@ struct StageNode {
   // Its place among the subgraph's nodes once composites are inlined, if the runtime made it.
   int32_t site = -1;
 
+  // kOmitted also past the last.
+  ValueId optional_input(size_t i) const { return i < inputs.size() ? inputs[i] : kOmitted; }
+
   template <typename T>
   const T& params() const {
     return *static_cast<const T*>(prepared_params);

@@ -38,6 +38,19 @@ struct Filter {
     const uint8_t stored = static_cast<const uint8_t*>(constant->tensor.data)[index];
     return (type == DType::kInt8 ? int32_t{static_cast<int8_t>(stored)} : stored) - zero_point;
   }
+  // The same for a run of weights, which is much faster.
+  template <typename T>
+  void Centre(int64_t index, std::span<T> centred) const {
+    if (is_narrow()) {
+      for (T& weight : centred) weight = static_cast<T>(Centred(index++));
+      return;
+    }
+    const uint8_t flip = type == DType::kInt8 ? 0x80 : 0;
+    std::ranges::transform(constant->tensor.raw().subspan(index, centred.size()), centred.begin(),
+                           [flip, zero = zero_point + flip](std::byte stored) {
+                             return static_cast<T>((static_cast<uint8_t>(stored) ^ flip) - zero);
+                           });
+  }
 };
 
 struct Convolution {

@@ -5,6 +5,7 @@
 
 #include "cpu/schedule/layer.h"
 #include "darter/tensor.h"
+#include "ops/window.h"
 
 namespace darter::cpu {
 
@@ -23,5 +24,10 @@ struct Image {
   int64_t pixels() const { return int64_t{batches} * height * width; }
   Layer::Operand operand() const { return {value, {batches, height, row_bytes()}}; }
 };
+
+// The rows of an image of `height` that the windows of the output's `rows` lie on.
+inline RowRange RowsUnder(const ops::WindowAxis& y, RowRange rows, int32_t height) {
+  return RowRange::Within(y.Source(rows.begin, 0), y.Source(rows.end - 1, y.size - 1) + 1, height);
+}
 
 }  // namespace darter::cpu

@@ -25,10 +25,6 @@ bool IsUnbounded(ops::Bounds<float> bounds) {
          bounds.high >= std::numeric_limits<float>::max();
 }
 
-ValueId InputOrOmitted(const StageNode& node, size_t index) {
-  return index < node.inputs.size() ? node.inputs[index] : kOmitted;
-}
-
 void Absorb(Convolution& convolution, const StageNode& node) {
   convolution.label += "+" + std::string(node.op->name());
   convolution.model_nodes.push_back(node.model_node);
@@ -37,7 +33,7 @@ void Absorb(Convolution& convolution, const StageNode& node) {
 // The parameters of the PAD with real zeros that computes `id`, which then becomes its input.
 const ops::PadParams* LookThroughPad(const Lowering& lowering, ValueId& id) {
   const StageNode* pad = lowering.Producer(id);
-  if (pad == nullptr || pad->op->code != OpCode::kPad || InputOrOmitted(*pad, 2) != kOmitted) {
+  if (pad == nullptr || pad->op->code != OpCode::kPad || pad->optional_input(2) != kOmitted) {
     return nullptr;
   }
   id = pad->inputs[0];
@@ -83,7 +79,7 @@ std::optional<Convolution> Recognize(const Lowering& lowering, const StageNode& 
   if (!windowed && code != OpCode::kFullyConnected && code != OpCode::kBatchMatmul) return {};
 
   const ValueId input = node.inputs[code == OpCode::kTransposeConv ? 2 : 0];
-  const ValueId bias = InputOrOmitted(node, code == OpCode::kTransposeConv ? 3 : 2);
+  const ValueId bias = node.optional_input(code == OpCode::kTransposeConv ? 3 : 2);
   Convolution result{.input = lowering.ImageOf(input),
                      .output = lowering.ImageOf(node.outputs[0]),
                      .transposed = transposed,

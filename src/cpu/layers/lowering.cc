@@ -6,6 +6,7 @@
 #include "cpu/layers/operand.h"
 #include "cpu/layers/rules.h"
 #include "cpu/passes/passes.h"
+#include "exec/node_context.h"
 
 namespace darter::cpu {
 namespace {
@@ -32,7 +33,7 @@ Result<std::vector<Lowered>> Lowering::Lower(Stage& stage, Target& target) {
   for (auto i = static_cast<int32_t>(stage.nodes.size()) - 1; i >= 0; --i) {
     const StageNode& node = stage.nodes[i];
     const auto is_wanted = [&](ValueId id) { return id != kOmitted && wanted[id]; };
-    if (!HasSideEffects(node) && std::ranges::none_of(node.outputs, is_wanted)) continue;
+    if (!HasSideEffects(*node.op) && std::ranges::none_of(node.outputs, is_wanted)) continue;
     if (WidensConstant(stage, node) && !stage.values[node.outputs[0]].is_output) {
       RETURN_IF_ERROR(stage.Fold(node));
       continue;

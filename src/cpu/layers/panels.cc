@@ -173,7 +173,12 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
     std::vector<uint32_t> four(4 * words);
     WeightExtremes extremes(plan.rounds != Rounds::kNone ? words : 0,
                             plan.rounds != Rounds::kSigned);
-    for (const Panel& panel : matrix.panels) {
+    if (plan.with_remainders) packed.remainders.resize(matrix.panels.size());
+    // Across the groups first, since derived ones all read the same weights.
+    const size_t groups = convolution.groups;
+    for (size_t turn = 0; turn < matrix.panels.size(); ++turn) {
+      const size_t index = turn % groups * (matrix.panels.size() / groups) + turn / groups;
+      const Panel& panel = matrix.panels[index];
       const int32_t width = panel.vectors * kernels.lanes;
       for (int32_t i = 0; i < width; ++i) {
         uint32_t* const column = four.data() + i % 4 * words;
@@ -191,10 +196,10 @@ Result<PackedMatrix> PackMatrix(Target& target, const Convolution& convolution,
       }
       if (!plan.with_remainders) continue;
       const size_t group_bytes = width * size_t{4};
-      packed.remainders.push_back(TakeRemainders(
+      packed.remainders[index] = TakeRemainders(
           {reinterpret_cast<int8_t*>(packed.data + panel.offset), words * group_bytes}, group_bytes,
           words / std::max(plan.segments, 1), PackedWeightsOffset(convolution),
-          kernels.byte_form != Form::kQuads));
+          kernels.byte_form != Form::kQuads);
     }
     packed.limits = extremes.Limits();
   };

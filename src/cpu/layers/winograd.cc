@@ -11,6 +11,7 @@
 #include "base/check.h"
 #include "cpu/integer_math.h"
 #include "cpu/kernels/convert.h"
+#include "cpu/kernels/dots.h"
 #include "cpu/kernels/gemm.h"
 #include "cpu/layers/convolution.h"
 #include "cpu/layers/fields.h"
@@ -123,13 +124,14 @@ class WeightTransform {
     const int32_t output = column % columns_;
     const auto down = TapFactors(size_, point / (size_ + 2), convolution_.integer());
     const auto across = TapFactors(size_, point % (size_ + 2), convolution_.integer());
-    sums_.assign(filter.channels, 0);
-    for (int tap = 0; tap < 9 && output < convolution_.output.channels; ++tap) {
-      const float factor = down[tap / 3] * across[tap % 3];
-      if (factor == 0) continue;
-      const float* weight = weights_ + output * filter.output_stride + tap * filter.tap_stride;
-      for (float& sum : sums_) sum += factor * *weight++;
-    }
+    float factors[9];
+    for (int tap = 0; tap < 9; ++tap) factors[tap] = down[tap / 3] * across[tap % 3];
+    const bool exists = output < convolution_.output.channels;
+    const float* const taps = weights_ + (exists ? output * filter.output_stride : 0);
+    sums_.resize(filter.channels);
+    DotKernelsAt(isa_).weigh_rows({reinterpret_cast<const std::byte*>(taps), 4 * filter.tap_stride,
+                                   exists ? 9 : 0, filter.channels},
+                                  factors, sums_.data());
     if (convolution_.integer()) {
       std::ranges::transform(sums_, static_cast<int16_t*>(run),
                              [](float sum) { return static_cast<int16_t>(sum); });
@@ -145,9 +147,8 @@ class WeightTransform {
     if (tensor.type != DType::kFloat32) widened_.resize(tensor.elements());
     if (tensor.type == DType::kFloat16) {
       ConvertKernelsAt(isa_).widen_float16(tensor.data, widened_.size(), widened_.data());
-    } else {
-      for (size_t i = 0; i < widened_.size(); ++i)
-        widened_[i] = static_cast<float>(filter.Centred(i));
+    } else if (convolution_.integer()) {
+      filter.Centre<float>(0, widened_);
     }
     weights_ = widened_.empty() ? tensor.flat<float>().data() : widened_.data();
   }
@@ -203,14 +204,25 @@ int32_t Cheapest(const Convolution& convolution, std::span<const Transforms> cho
   return best;
 }
 
-std::vector<WeightSums> SumWeights(const Convolution& convolution) {
+Result<WeightCache::Shared> SumWeights(const Convolution& convolution, WeightCache& cache) {
   const Filter& filter = convolution.filter;
-  std::vector<WeightSums> sums(convolution.integer() ? convolution.output.channels : 0);
-  for (size_t output = 0; output < sums.size(); ++output) {
-    for (int64_t i = 0; i < filter.output_stride; ++i)
-      sums[output].Add(filter.Centred(output * filter.output_stride + i));
-  }
-  return sums;
+  const auto add_up = [&](PackedWeights& derived) {
+    derived.sums.resize(convolution.integer() ? convolution.output.channels : 0);
+    std::vector<int16_t> weights(filter.output_stride);
+    for (size_t output = 0; output < derived.sums.size(); ++output) {
+      filter.Centre<int16_t>(static_cast<int64_t>(output) * filter.output_stride, weights);
+      int32_t plain = 0;  // Suits bounds the depth.
+      int32_t absolute = 0;
+      for (const int16_t weight : weights) {
+        plain += weight;
+        absolute += std::abs(weight);
+      }
+      derived.sums[output] = {plain, absolute};
+    }
+  };
+  return cache.Get(
+      {filter.constant->constant_id, 'S', static_cast<int64_t>(filter.type), filter.zero_point}, 0,
+      add_up);
 }
 
 }  // namespace
@@ -275,12 +287,14 @@ Result<bool> EmitWinograd(Lowering& lowering, Convolution convolution) {
   ASSIGN_OR_RETURN(EndingWriter writer,
                    EndingWriter::Create(lowering.stage(), convolution, gemm.lanes,
                                         columns / gemm.lanes, request.encoding.zero_point));
+  ASSIGN_OR_RETURN(const WeightCache::Shared derived,
+                   SumWeights(convolution, *lowering.target().weights));
   convolution.label += " (Winograd)";
   lowering.Emit(
       std::make_unique<OutputLayer>(convolution, products, *transforms,
                                     WinogradTiles{count, out.channels, columns * ptrdiff_t{4},
                                                   static_cast<ptrdiff_t>(products.pixel_bytes())},
-                                    writer.Write(0, out.channels, SumWeights(convolution))));
+                                    writer.Write(0, out.channels, derived->sums)));
   return true;
 }
 

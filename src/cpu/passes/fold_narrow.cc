@@ -49,7 +49,7 @@ Status Fold(Rewriter& rewriter, const StageNode& node) {
   const auto& params = node.params<ops::ConvParams>();
   const Shape in = rewriter.tensor(node.inputs[0]).shape;
   const Shape out = rewriter.tensor(node.outputs[0]).shape;
-  const ValueId bias = node.inputs.size() > 2 ? node.inputs[2] : kOmitted;
+  const ValueId bias = node.optional_input(2);
   const double products = 1.0 * in.elements(2, 4) * out.elements(2, 4) * params.window.y.size;
   if (params.arithmetic.scheme != ops::Scheme::kFloat || in[2] < 2 || out[1] < kLeastHeight ||
       products > kMostProductsPerRow || out.elements() == 0 || in.elements() == 0 ||

@@ -7,14 +7,13 @@
 
 #include "base/check.h"
 #include "cpu/passes/passes.h"
-#include "cpu/passes/uses.h"
+#include "cpu/passes/rewriter.h"
 
 namespace darter::cpu {
 namespace {
 
 bool QuantizesFloats(const Stage& stage, const StageNode& node) {
-  return node.op->code == OpCode::kQuantize && IsBuiltIn(node) &&
-         stage.tensor(node.inputs[0]).type == DType::kFloat32 &&
+  return stage.tensor(node.inputs[0]).type == DType::kFloat32 &&
          BitsOf(stage.tensor(node.outputs[0]).type) == 8 &&
          !stage.tensor(node.outputs[0]).quantization.per_channel();
 }
@@ -28,37 +27,28 @@ bool OnlyCopies(const Stage& stage, const StageNode& node) {
          stage.tensor(node.inputs[0]).elements() <= stage.tensor(node.outputs[0]).elements();
 }
 
+Status QuantizeEarly(Rewriter& rewriter, const StageNode& node) {
+  if (!QuantizesFloats(rewriter.stage(), node)) return {};
+  std::vector<const StageNode*> movers;
+  for (const StageNode* mover = rewriter.SoleProducer(node.inputs[0]);
+       mover != nullptr && OnlyCopies(rewriter.stage(), *mover);
+       mover = rewriter.SoleProducer(mover->inputs[0])) {
+    movers.push_back(mover);
+  }
+  if (movers.empty()) return {};
+  StageNode last = node;
+  last.inputs[0] = movers.back()->inputs[0];
+  for (const StageNode* mover : movers | std::views::reverse) {
+    ASSIGN_OR_RETURN(const ValueId quantized, rewriter.Add(std::exchange(last, *mover)));
+    last.inputs[0] = last.outputs[0] = quantized;
+  }
+  return rewriter.Add(std::move(last), node.outputs[0]).status();
+}
+
 }  // namespace
 
 Status QuantizeBeforeMoving(Stage& stage) {
-  const Uses uses(stage);
-  std::vector<StageNode> nodes;
-  for (int32_t i = 0; i < std::ssize(stage.nodes); ++i) {
-    nodes.push_back(stage.nodes[i]);
-    if (!QuantizesFloats(stage, nodes.back())) continue;
-    std::vector<const StageNode*> movers;
-    for (const StageNode* mover = uses.SoleProducer(nodes.back().inputs[0], i);
-         mover != nullptr && OnlyCopies(stage, *mover);
-         mover = uses.SoleProducer(mover->inputs[0], i)) {
-      movers.push_back(mover);
-    }
-    if (movers.empty()) continue;
-
-    // Nothing reads the float copies any longer, so they are never lowered.
-    const ValueId result = nodes.back().outputs[0];
-    nodes.back().inputs[0] = movers.back()->inputs[0];
-    for (const StageNode* mover : movers | std::views::reverse) {
-      const ValueId between = stage.AddValue(stage.tensor(result));
-      nodes.back().outputs[0] = between;
-      RETURN_IF_ERROR(stage.Prepare(nodes.back()));
-      nodes.push_back(*mover);
-      nodes.back().inputs[0] = between;
-    }
-    nodes.back().outputs[0] = result;
-    RETURN_IF_ERROR(stage.Prepare(nodes.back()));
-  }
-  stage.nodes = std::move(nodes);
-  return {};
+  return Rewriter::Apply(stage, {OpCode::kQuantize}, QuantizeEarly);
 }
 
 }  // namespace darter::cpu

@@ -3,11 +3,10 @@
 // pixels.
 
 #include <utility>
-#include <vector>
 
 #include "base/check.h"
 #include "cpu/passes/passes.h"
-#include "cpu/passes/uses.h"
+#include "cpu/passes/rewriter.h"
 
 namespace darter::cpu {
 namespace {
@@ -23,30 +22,22 @@ bool Commutes(const Stage& stage, const StageNode& resize, const StageNode& conv
          small.elements() * 2 <= stage.tensor(resize.outputs[0]).elements();
 }
 
+Status Swap(Rewriter& rewriter, const StageNode& node) {
+  const StageNode* producer = rewriter.SoleProducer(node.inputs[0]);
+  if (producer == nullptr || !Commutes(rewriter.stage(), *producer, node)) {
+    return {};
+  }
+  StageNode conv = node;
+  StageNode resize = *producer;
+  conv.inputs[0] = resize.inputs[0];
+  ASSIGN_OR_RETURN(resize.inputs[0], rewriter.Add(std::move(conv)));
+  return rewriter.Add(std::move(resize), node.outputs[0]).status();
+}
+
 }  // namespace
 
 Status ConvolveBeforeResizing(Stage& stage) {
-  const Uses uses(stage);
-  std::vector<StageNode> nodes;
-  for (int32_t i = 0; i < std::ssize(stage.nodes); ++i) {
-    StageNode conv = stage.nodes[i];
-    const StageNode* producer = conv.op->code == OpCode::kConv2D && IsBuiltIn(conv)
-                                    ? uses.SoleProducer(conv.inputs[0], i)
-                                    : nullptr;
-    if (producer == nullptr || !Commutes(stage, *producer, conv)) {
-      nodes.push_back(std::move(conv));
-      continue;
-    }
-    // Nothing reads the first resize any longer, so it is never lowered.
-    StageNode resize = *producer;
-    conv.inputs[0] = resize.inputs[0];
-    resize.inputs[0] = stage.AddValue(stage.tensor(conv.outputs[0]));
-    resize.outputs[0] = std::exchange(conv.outputs[0], resize.inputs[0]);
-    RETURN_IF_ERROR(stage.Prepare(nodes.emplace_back(std::move(conv))));
-    RETURN_IF_ERROR(stage.Prepare(nodes.emplace_back(std::move(resize))));
-  }
-  stage.nodes = std::move(nodes);
-  return {};
+  return Rewriter::Apply(stage, {OpCode::kConv2D}, Swap);
 }
 
 }  // namespace darter::cpu

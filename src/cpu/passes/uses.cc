@@ -1,5 +1,6 @@
 #include "cpu/passes/uses.h"
 
+#include "exec/node_context.h"
 #include "ops/table.h"
 
 namespace darter::cpu {
@@ -13,11 +14,11 @@ Uses::Uses(const Stage& stage) : stage_(stage), producers_(stage.values.size(), 
   int32_t epoch = 0;
   for (const StageNode& node : stage.nodes) {
     epochs_.push_back(epoch);
-    epoch += HasSideEffects(node) ? 1 : 0;
+    epoch += HasSideEffects(*node.op) ? 1 : 0;
   }
   for (auto i = static_cast<int32_t>(stage.nodes.size()) - 1; i >= 0; --i) {
     const StageNode& node = stage.nodes[i];
-    bool matters = HasSideEffects(node);
+    bool matters = HasSideEffects(*node.op);
     const int32_t producer = IsBuiltIn(node) ? i : -1;
     for (const ValueId id : node.outputs) {
       if (id == kOmitted) continue;

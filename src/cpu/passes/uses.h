@@ -7,10 +7,6 @@
 
 namespace darter::cpu {
 
-inline bool HasSideEffects(const StageNode& node) {
-  return node.op->traits.contains(OpTrait::kSideEffects) || !node.op->variable_inputs.empty();
-}
-
 // False for a user's operator, which may have the code or the name of one of ours.
 bool IsBuiltIn(const StageNode& node);
 

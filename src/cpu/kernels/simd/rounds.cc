@@ -8,7 +8,7 @@ namespace {
 
 constexpr hn::ScalableTag<uint64_t> kU64;
 
-HWY_INLINE auto BroadcastRound(const void* bytes) {
+[[maybe_unused]] HWY_INLINE auto BroadcastRound(const void* bytes) {
   uint64_t round = 0;
   __builtin_memcpy(&round, bytes, sizeof(round));
   return hn::Set(kU64, round);

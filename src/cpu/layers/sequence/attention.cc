@@ -163,7 +163,7 @@ Heads OfOperator(const Lowering& lowering, const StageNode& node) {
               .scale = params.scale,
               .cap = params.logit_cap};
   std::swap(heads.value.strides.line, heads.value.strides.depth);
-  if (node.inputs.size() > 3 && node.inputs[3] != kOmitted) {
+  if (node.optional_input(3) != kOmitted) {
     heads.mask = Matrices::Terms(lowering, node.inputs[3], {query[0], query[2]});
   }
   return heads;

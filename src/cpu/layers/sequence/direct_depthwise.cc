@@ -33,9 +33,7 @@ class DirectDepthwiseLayer final : public Layer {
 
   RowRange Needs(int input, RowRange rows) const override {
     if (input > 0) return {0, 1};
-    const ops::WindowAxis& y = window_.y;
-    return RowRange::Within(y.Source(rows.begin, 0), y.Source(rows.end - 1, y.size - 1) + 1,
-                            source_.height);
+    return RowsUnder(window_.y, rows, source_.height);
   }
 
   size_t ScratchBytes(int32_t /*most_rows*/) const override {
@@ -91,7 +89,7 @@ Result<bool> LowerDirectDepthwise(Lowering& lowering, const StageNode& node) {
   if (node.op->code != OpCode::kDepthwiseConv2D) return false;
   const auto& params = node.params<ops::ConvParams>();
   const DType type = lowering.tensor(node.inputs[0]).type;
-  const ValueId bias = node.inputs.size() > 2 ? node.inputs[2] : kOmitted;
+  const ValueId bias = node.optional_input(2);
   const Convolution convolution{.input = lowering.ImageOf(node.inputs[0]),
                                 .output = lowering.ImageOf(node.outputs[0]),
                                 .window = params.window,

@@ -31,8 +31,7 @@ class OneChannelLayer final : public Layer {
 
   RowRange Needs(int input, RowRange rows) const override {
     if (input == 1) return rows;
-    return RowRange::Within(y_.Source(rows.begin, 0), y_.Source(rows.end - 1, y_.size - 1) + 1,
-                            inputs[0].layout.height);
+    return RowsUnder(y_, rows, inputs[0].layout.height);
   }
 
   size_t ScratchBytes(int32_t /*most_rows*/) const override {

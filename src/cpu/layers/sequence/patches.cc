@@ -70,7 +70,7 @@ Result<bool> Emit(Lowering& lowering, const StageNode& node, const Patches& patc
   if (arithmetic.scheme != ops::Scheme::kFloat) return false;
   const Tensor& input = lowering.tensor(node.inputs[0]);
   const Tensor& output = lowering.tensor(node.outputs[0]);
-  const ValueId bias_id = node.inputs.size() > 2 ? node.inputs[2] : kOmitted;
+  const ValueId bias_id = node.optional_input(2);
   const Tensor* bias = bias_id != kOmitted ? &lowering.tensor(bias_id) : nullptr;
   const auto depth = static_cast<int32_t>(patches.depth());
   const int32_t channels = output.shape.back();

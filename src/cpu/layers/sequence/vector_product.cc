@@ -267,7 +267,7 @@ Result<bool> EmitVectorProduct(Lowering& lowering, const Convolution& windowed) 
 Result<bool> LowerBlockScaled(Lowering& lowering, const StageNode& node) {
   if (node.op->code != OpCode::kFullyConnected) return false;
   const auto& params = node.params<ops::FullyConnectedParams>();
-  const ValueId bias = node.inputs.size() > 2 ? node.inputs[2] : kOmitted;
+  const ValueId bias = node.optional_input(2);
   const Tensor* weights = lowering.Constant(node.inputs[1]);
   if (params.layout != ops::FullyConnectedParams::Layout::kBlockScaled || weights == nullptr ||
       (weights->type != DType::kInt4 && weights->type != DType::kInt8) ||
