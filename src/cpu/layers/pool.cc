@@ -23,9 +23,7 @@ class PoolLayer final : public Layer {
   }
 
   RowRange Needs(int /*input*/, RowRange rows) const override {
-    const ops::WindowAxis& y = window_.y;
-    return RowRange::Within(y.Source(rows.begin, 0), y.Source(rows.end - 1, y.size - 1) + 1,
-                            source_.height);
+    return RowsUnder(window_.y, rows, source_.height);
   }
 
   size_t ScratchBytes(int32_t /*most_rows*/) const override {

@@ -206,8 +206,9 @@ int32_t Cheapest(const Convolution& convolution, std::span<const Transforms> cho
 
 Result<WeightCache::Shared> SumWeights(const Convolution& convolution, WeightCache& cache) {
   const Filter& filter = convolution.filter;
+  if (!convolution.integer()) return std::make_shared<const PackedWeights>();
   const auto add_up = [&](PackedWeights& derived) {
-    derived.sums.resize(convolution.integer() ? convolution.output.channels : 0);
+    derived.sums.resize(convolution.output.channels);
     std::vector<int16_t> weights(filter.output_stride);
     for (size_t output = 0; output < derived.sums.size(); ++output) {
       filter.Centre<int16_t>(static_cast<int64_t>(output) * filter.output_stride, weights);

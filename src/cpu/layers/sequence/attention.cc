@@ -90,8 +90,7 @@ class Attention {
 
   int32_t KeysInUse(const float* mask, int32_t rows) const {
     if (mask == nullptr || heads_.mask->strides.depth == 0) return heads_.keys;
-    // Dot products read a whole vector of each row.
-    int32_t most = std::min<int32_t>(kWidestVector / sizeof(float), heads_.keys);
+    int32_t most = 0;
     for (int32_t i = 0; i < rows; ++i, mask += heads_.mask->strides.line) {
       int32_t keys = heads_.keys;
       while (keys > 0 && mask[keys - 1] <= kMaskedOut) --keys;
