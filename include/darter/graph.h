@@ -50,6 +50,8 @@ struct Node {
   std::span<const int32_t> intermediates{};
   Options options{};
   std::span<const uint8_t> custom_options{};
+
+  std::string_view name() const { return Name(code, custom_name); }
 };
 
 // Nodes are in execution order.

@@ -104,5 +104,8 @@ enum class OpCode : int32_t {
 
 // "CONV_2D" and so on; empty for a code that is newer than this library.
 DARTER_API std::string_view Name(OpCode code);
+inline std::string_view Name(OpCode code, std::string_view custom_name) {
+  return code == OpCode::kCustom ? custom_name : Name(code);
+}
 
 }  // namespace darter

@@ -81,8 +81,8 @@ class DARTER_API OpContext {
     return *static_cast<const T*>(params_);
   }
 
-  // Scratch is 64-byte aligned and lasts for one eval. Ask in prepare or, when the size depends on
-  // the data, once in an eval with kSizedInEval.
+  // Scratch is 64-byte aligned, or 8 on a microcontroller, and lasts for one eval. Ask in prepare
+  // or, when the size depends on the data, once in an eval with kSizedInEval.
   virtual Status RequestScratch(size_t bytes) = 0;
   template <typename T>
   T* scratch() const {
@@ -164,7 +164,7 @@ struct Operator {
   Status (*prepare)(OpContext&) = nullptr;
   Status (*eval)(OpContext&) = nullptr;
 
-  std::string_view name() const { return code == OpCode::kCustom ? custom_name : Name(code); }
+  std::string_view name() const { return Name(code, custom_name); }
 };
 
 }  // namespace darter

@@ -68,7 +68,7 @@ std::map<std::string, int64_t> CountOperators(const Graph& graph) {
   std::map<std::string, int64_t> counts;
   for (const Subgraph& subgraph : graph.subgraphs) {
     for (const Node& node : subgraph.nodes) {
-      const std::string name(node.code == OpCode::kCustom ? node.custom_name : Name(node.code));
+      const std::string name(node.name());
       ++counts[name.empty() ? fmt::format("builtin {}", static_cast<int32_t>(node.code)) : name];
     }
   }

@@ -18,7 +18,7 @@ inline Status AtTensor(size_t index, const TensorInfo& info, const Status& fault
 
 inline Status AtNode(size_t index, const Node& node, const Status& fault) {
   if (fault.ok()) return {};
-  const std::string_view name = node.code == OpCode::kCustom ? node.custom_name : Name(node.code);
+  const std::string_view name = node.name();
   if (name.empty()) return Fail(fault.code(), "node {}: {}", index, fault.message());
   return Fail(fault.code(), "node {} ({}): {}", index, name, fault.message());
 }

@@ -88,7 +88,7 @@ nb::dict NodeDetails(const Subgraph& subgraph, int32_t index) {
   const Node& node = subgraph.nodes[index];
   nb::dict details;
   details["index"] = index;
-  details["op_name"] = Text(node.code == OpCode::kCustom ? node.custom_name : Name(node.code));
+  details["op_name"] = Text(node.name());
   details["inputs"] = IntArray(node.inputs);
   details["outputs"] = IntArray(node.outputs);
   details["operand_types"] = TypesOf(subgraph, node.inputs);

@@ -24,7 +24,7 @@ constexpr const Operator* kDesktopOnly[] = {
 };
 
 std::string NameOf(const Node& node) {
-  const std::string name(node.code == OpCode::kCustom ? node.custom_name : Name(node.code));
+  const std::string name(node.name());
   return name.empty() ? fmt::format("builtin {}", static_cast<int32_t>(node.code)) : name;
 }
 

@@ -70,7 +70,7 @@ Layer LayerOf(const Cutter& cutter, int32_t node) {
   const Node& own = subgraph.nodes[node];
   return {.subgraph = cutter.index(),
           .node = node,
-          .op = std::string(own.code == OpCode::kCustom ? own.custom_name : Name(own.code)),
+          .op = std::string(own.name()),
           .name = std::string(own.outputs.empty() ? "" : subgraph.tensors[own.outputs[0]].name)};
 }
 

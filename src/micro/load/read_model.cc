@@ -80,7 +80,7 @@ class Reader {
     });
     if (op == operators.end()) {
       return Unsupported("{} is not among the program's operators",
-                         name.code == OpCode::kCustom ? name.custom_name : Name(name.code));
+                         Name(name.code, name.custom_name));
     }
     node.op = static_cast<uint16_t>(op - operators.begin());
     if (name.code == OpCode::kVarHandle || name.code == OpCode::kCallOnce) ++resources_;
