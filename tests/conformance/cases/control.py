@@ -51,6 +51,23 @@ def recurrence(g, dtype):
     g.outputs = loop(g, [state], g.int(0, 5), step)
 
 
+@case(types=[("float32", "float32"), ("float32", "qint8"), ("qint8", "qint8")], invokes=2)
+def loop_multiplies_each_row(g, types):
+    """The default backend takes these products out of the loop."""
+    dtype, weights_type = types
+    rows, batches, depth, units = g.int(1, 9), g.int(1, 3), g.int(3, 40), g.int(1, 40)
+
+    def step(f, i, x, total):
+        row = f.op("GATHER", [x, i], f.like(x, [batches, depth]))
+        weights = f.weights(weights_type, [units, depth], depth=depth)
+        operands = [row, weights, f.bias(row, weights, units)]
+        product = f.op("FULLY_CONNECTED", operands, f.result(dtype, total.shape))
+        return [x, f.op("SUB", [product, total], f.like(total, total.shape))]
+
+    start = [g.input(dtype, [rows, batches, depth]), g.input(dtype, [batches, units], span=(-9, 9))]
+    g.outputs = loop(g, start, g.int(1, rows), step)[1:]
+
+
 @case()
 def loop_keeps_the_previous_value(g):  # Upstream gives the new one twice.
     x, count = g.input("int32", g.shape()), g.int(1, 5)
