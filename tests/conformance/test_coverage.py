@@ -1,7 +1,5 @@
 """docs/operators.md is current, and everything that it lists has a case."""
 
-import importlib
-import pkgutil
 import runpy
 from collections import defaultdict
 
@@ -19,10 +17,8 @@ def test_the_page_is_current(pytestconfig):
 
 
 def quick_trials():
-    for module in pkgutil.iter_modules(cases.__path__):
-        for test in vars(importlib.import_module(f"{cases.__name__}.{module.name}")).values():
-            for variant in getattr(test, "variants", ()):
-                yield from map(variant.trial, range(variant.seeds))
+    for variant in cases.every_variant():
+        yield from map(variant.trial, range(variant.seeds))
 
 
 @pytest.fixture(scope="module")

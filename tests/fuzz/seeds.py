@@ -1,8 +1,6 @@
 """Writes the first inputs of each fuzzer to FOLDER/<target>: python -m fuzz.seeds FOLDER"""
 
-import importlib
 import io
-import pkgutil
 import sys
 from pathlib import Path
 
@@ -35,10 +33,8 @@ SPEC_VALUES = {
 
 
 def trials():
-    for module in pkgutil.iter_modules(cases.__path__):
-        for test in vars(importlib.import_module(f"{cases.__name__}.{module.name}")).values():
-            for variant in getattr(test, "variants", ()):
-                yield variant.trial(0)
+    for variant in cases.every_variant():
+        yield variant.trial(0)
     for build in (*test_native_flex.CASES.values(), *test_native_flex.LISTS):
         build(trial := Trial(0))
         trial.finish()

@@ -1,8 +1,6 @@
 """The conformance cases and random networks on the board, against the desktop."""
 
-import importlib
 import os
-import pkgutil
 from functools import partial
 
 import pytest
@@ -39,13 +37,12 @@ SignalOverlapAdd SignalPCAN SignalRfft SignalStacker SignalWindow TFLite_Detecti
 def trials(covered):
     """One seed of each case, and more while a required operator of it is not in `covered`."""
     required = set(REQUIRED.split())
-    for module in pkgutil.iter_modules(cases.__path__):
-        for name, test in vars(importlib.import_module(f"{cases.__name__}.{module.name}")).items():
-            for variant in getattr(test, "variants", ()):
-                for seed in range(variant.seeds):
-                    yield f"{name} {variant.label} {seed}", (trial := variant.trial(seed))
-                    if not {node.name for node in trial.nodes} & (required - covered):
-                        break
+    for variant in cases.every_variant():
+        for seed in range(variant.seeds):
+            trial = variant.trial(seed)
+            yield f"{variant.build.__name__} {variant.label} {seed}", trial
+            if not {node.name for node in trial.nodes} & (required - covered):
+                break
     for dtype in ("qint8", "float32"):
         for seed in range(40):
             yield f"random {dtype} {seed}", random_graph(dtype, "tiny", seed)
