@@ -309,7 +309,6 @@ TEST(CpuTransposed, TakesAStrideFarLargerThanItsOutput) {
   });
 }
 
-// With small inputs, the sign of a channel is that of its bias.
 // Large enough for AVX2 to multiply bytes in rounds, with few or many activations that are too
 // large.
 TEST(CpuRounds, AreExactForAnyActivations) {
@@ -344,6 +343,7 @@ TEST(CpuRounds, AreExactForAnyActivations) {
   });
 }
 
+// With small inputs, the sign of a channel is that of its bias.
 TEST(CpuZeros, SkipsChannelsThatAReluLeftEmpty) {
   ForSeeds(30, [](Trial& t) {
     const int32_t channels = t.Int(64, 150);

@@ -2,15 +2,13 @@
 
 #include "cpu/kernels/fourier.h"
 
-#include "cpu/kernels/simd/elements.h"
+#include "cpu/kernels/simd/doubles.h"
 
 namespace darter::cpu::DARTER_ISA {
 namespace {
 
-constexpr hn::ScalableTag<double> kF64;
 constexpr hn::Half<hn::ScalableTag<float>> kHalfF32;
 constexpr size_t kRows = kLanes / 2;
-using F64 = hn::Vec<hn::ScalableTag<double>>;
 
 struct Numbers {
   F64 real;
@@ -22,7 +20,7 @@ struct Numbers {
     return {hn::PromoteTo(kF64, parts[0]), hn::PromoteTo(kF64, parts[1])};
   }
   HWY_INLINE void Store(float* pairs) const {
-    hn::StoreInterleaved2(hn::DemoteTo(kHalfF32, real), hn::DemoteTo(kHalfF32, imaginary), kHalfF32,
+    hn::StoreInterleaved2(FromDoubles(kHalfF32, real), FromDoubles(kHalfF32, imaginary), kHalfF32,
                           pairs);
   }
 
@@ -226,7 +224,7 @@ void ComplexAbs(const NoParams& /*params*/, const MapCall& call) {
     const auto [real, imaginary] = Numbers::Load(reinterpret_cast<const float*>(in[0]));
     const F64 length = hn::Sqrt(hn::MulAdd(real, real, hn::Mul(imaginary, imaginary)));
     const auto infinite = hn::Or(hn::IsInf(real), hn::IsInf(imaginary));  // Even beside a NaN.
-    hn::StoreU(hn::DemoteTo(kHalfF32, hn::IfThenElse(infinite, hn::Inf(kF64), length)), kHalfF32,
+    hn::StoreU(FromDoubles(kHalfF32, hn::IfThenElse(infinite, hn::Inf(kF64), length)), kHalfF32,
                out);
   });
 }

@@ -68,11 +68,7 @@ void NextCells(const float* gate, const float* value, const float* forget, const
 }
 
 void RescaleInPlace(Multiplier multiplier, int32_t* values, size_t count) {
-  const int32_t exponent = multiplier.exponent;
-  const VectorMultiplier rescale(hn::Set(kI32, multiplier.mantissa),
-                                 hn::Set(kI32, exponent > 0 ? Least(exponent, 31) : 0),
-                                 hn::Set(kI32, exponent > 0 ? 0 : -exponent));
-  MapVectors(count, values, rescale, values);
+  MapVectors(count, values, VectorMultiplier(multiplier), values);
 }
 
 // What follows takes the steps of ops/elementwise/fixed_math.cc, which explains them.
