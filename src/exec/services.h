@@ -24,6 +24,8 @@ class Subroutine {
   virtual bool InferShapes() = 0;
   // Consumes the inputs.
   virtual Status Run() = 0;
+  // Lets go of what it has kept for later iterations.
+  virtual void EndLoop() {}
 
  protected:
   ~Subroutine() = default;

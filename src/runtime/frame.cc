@@ -6,6 +6,7 @@
 #include "base/out_of_memory.h"
 #include "format/context.h"
 #include "runtime/engine.h"
+#include "runtime/glue_operators.h"
 
 namespace darter {
 namespace {
@@ -48,7 +49,7 @@ Status Frame::SetUp() {
     if (segment.dynamic_node < 0) continue;
     runners_.back().node = std::make_unique<DynamicNode>(engine_, program_, segment, slots_);
   }
-  prologue_inputs_.assign(program_.prologue_inputs.size(), {});
+  windows_.assign(program_.windows.size(), {});
   has_prologue_results_ = false;
   return FindVariables();
 }
@@ -156,12 +157,20 @@ void Frame::Drop(std::span<const SlotId> ids) {
 }
 
 Status Frame::RunPrologue(SegmentRunner& runner) {
-  for (size_t i = 0; i < prologue_inputs_.size(); ++i) {
-    Slot& input = slots_[program_.prologue_inputs[i]];
-    RETURN_IF_ERROR(input.Own(engine_.pool));
-    if (input.data == prologue_inputs_[i].data && input.shape == prologue_inputs_[i].shape)
+  for (size_t i = 0; i < windows_.size(); ++i) {
+    Slot& sequence = slots_[program_.windows[i].sequence];
+    const Slot& counter = slots_[program_.windows[i].counter];
+    RETURN_IF_ERROR(sequence.Own(engine_.pool));
+    // The stage refuses what is not valid.
+    const bool is_valid = counter.elements() == 1 && sequence.rank() > 0 && sequence.dim(0) > 0;
+    const int32_t first =
+        is_valid ? RowWindow::Around(counter.flat<int32_t>()[0], sequence.dim(0)).first : -1;
+    HeldWindow& held = windows_[i];
+    if (first == held.first && sequence.data == held.sequence.data &&
+        sequence.shape == held.sequence.shape)
       continue;
-    prologue_inputs_[i].Share(input);
+    held.sequence.Share(sequence);
+    held.first = first;
     has_prologue_results_ = false;
   }
   if (has_prologue_results_) return {};
@@ -169,6 +178,10 @@ Status Frame::RunPrologue(SegmentRunner& runner) {
   RETURN_IF_ERROR(runner.stages.front()->Run());
   has_prologue_results_ = true;
   return {};
+}
+
+void Frame::EndLoop() {
+  for (HeldWindow& held : windows_) held.sequence.Drop();
 }
 
 Status Frame::RunSegments() {

@@ -29,6 +29,7 @@ class Frame final : public Subroutine {
   Result<bool> Forecast();
   bool InferShapes() override;
   Status Run() override;
+  void EndLoop() override;
   // The stage that has just run, if a run is nothing but that stage.
   CompiledStage* OnlyStage() const;
 
@@ -45,6 +46,12 @@ class Frame final : public Subroutine {
   struct Variable {
     SlotId slot;
     State::Cell* cell;
+  };
+
+  // What the prologue's results were computed from. No one can change a block that is held here.
+  struct HeldWindow {
+    Slot sequence{};
+    int32_t first = 0;
   };
 
   Frame(Engine& engine, Program program, std::span<const int32_t> kept, Reordering reordering);
@@ -70,8 +77,7 @@ class Frame final : public Subroutine {
   std::vector<Tensor*> outputs_;
   std::vector<Variable> variables_;
   std::vector<SegmentRunner> runners_;
-  // What the prologue's results were computed from. No one can change a block that is held here.
-  std::vector<Slot> prologue_inputs_;
+  std::vector<HeldWindow> windows_;
   bool has_prologue_results_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "runtime/glue_operators.h"
 
+#include <algorithm>
+
 #include "ops/layout/outputs.h"
 
 namespace darter {
@@ -50,29 +52,49 @@ Status EvalReplaceRow(OpContext& node) {
   return {};
 }
 
+Status PrepareRowWindow(OpContext& node) {
+  Shape shape = node.input(0).shape;
+  RETURN_IF_ERROR(ops::RequireScalar(node.input(1), DType::kInt32, "the loop's counter"));
+  REQUIRE(shape.rank() > 0 && shape[0] > 0, "a tensor of shape {} has no rows", shape);
+  shape[0] = RowWindow::Around(0, shape[0]).size;
+  return node.SetShape(0, shape);
+}
+
+Status EvalRowWindow(OpContext& node) {
+  const Tensor& sequence = node.input(0);
+  const RowWindow window = RowWindow::Around(node.input(1).flat<int32_t>()[0], sequence.dim(0));
+  ops::CopyBytes(node.output(0).data,
+                 sequence.raw().data() + sequence.bytes / sequence.dim(0) * window.first,
+                 node.output(0).bytes);
+  return {};
+}
+
 Status PrepareGatherProducts(OpContext& node) {
   const Tensor& products = node.input(0);
-  const Shape& sequence = node.input(1).shape;
-  REQUIRE(sequence.rank() > 0 && sequence[0] > 0 && products.dim(0) % sequence[0] == 0,
-          "a row of {} is not an input for the FULLY_CONNECTED that follows", sequence);
-  ASSIGN_OR_RETURN(const int32_t rows,
-                   ops::CheckedExtent(products.dim(0) / sequence[0] * node.input(2).elements()));
-  return node.SetShape(0, {rows, products.dim(1)});
+  const int32_t rows = RowWindow::Around(0, node.input(1).dim(0)).size;
+  REQUIRE(products.dim(0) % rows == 0,
+          "a row of {} is not an input for the FULLY_CONNECTED that follows", node.input(1).shape);
+  return node.SetShape(0, {products.dim(0) / rows, products.dim(1)});
 }
 
 Status EvalGatherProducts(OpContext& node) {
   const int32_t count = node.input(1).dim(0);
-  const size_t bytes = node.input(0).bytes / count;
-  std::byte* output = node.output(0).raw().data();
-  for (const int32_t index : node.input(2).flat<int32_t>()) {
-    REQUIRE(index >= 0 && index < count, "there is no row {} among {}", index, count);
-    ops::CopyBytes(output, node.input(0).raw().data() + index * bytes, bytes);
-    output += bytes;
-  }
+  const int32_t index = node.input(2).flat<int32_t>()[0];
+  REQUIRE(index >= 0 && index < count, "there is no row {} among {}", index, count);
+  const size_t bytes = node.output(0).bytes;
+  const size_t row = index - RowWindow::Around(index, count).first;
+  ops::CopyBytes(node.output(0).data, node.input(0).raw().data() + row * bytes, bytes);
   return {};
 }
 
 }  // namespace
+
+// Windows are of one size, so that one stage serves all, and the last overlaps by a few rows.
+RowWindow RowWindow::Around(int32_t index, int32_t count) {
+  constexpr int32_t kMostRows = 64;
+  const int32_t size = (count - 1) / ((count - 1) / kMostRows + 1) + 1;
+  return {std::clamp(index / size * size, 0, count - size), size};
+}
 
 const Operator kForward = {.custom_name = "FORWARD",
                            .traits = {OpTrait::kView},
@@ -91,6 +113,9 @@ const Operator kReplaceRow = {.custom_name = "REPLACE_ROW",
                               .in_place = {0},
                               .prepare = PrepareReplaceRow,
                               .eval = EvalReplaceRow};
+
+const Operator kRowWindow = {
+    .custom_name = "ROW_WINDOW", .inputs = {2}, .prepare = PrepareRowWindow, .eval = EvalRowWindow};
 
 const Operator kGatherProducts = {.custom_name = "GATHER_PRODUCTS",
                                   .inputs = {3},

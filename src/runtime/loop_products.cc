@@ -12,7 +12,7 @@ namespace {
 using Kind = ProgramTensor::Kind;
 using Mode = ProgramNode::Mode;
 
-// Bounds the products, which are all kept, by the size of the sequence.
+// Bounds the products, which are kept, by the size of their window.
 constexpr int64_t kMostUnitsPerInput = 16;
 
 class Hoister : private NodeMatcher {
@@ -64,34 +64,38 @@ class Hoister : private NodeMatcher {
     const SlotId counter = gather->inputs[1];
     const Tensor& row = declared(gather->outputs[0]);
     return options.axis == 0 && options.batch_dims == 0 && next_[sequence] == sequence &&
-           declared(counter).type == DType::kInt32 && IsSuccessor(next_[counter], counter) &&
+           declared(counter).type == DType::kInt32 && declared(counter).elements() == 1 &&
+           BitsOf(row.type) >= 8 && IsSuccessor(next_[counter], counter) &&
            row.type == declared(sequence).type &&
            SameQuantization(row.quantization, declared(sequence).quantization);
+  }
+
+  // Returns its output, which is a new tensor like the one that it had.
+  SlotId AddToPrologue(ProgramNode node) {
+    ProgramTensor output = program_.tensors[node.outputs[0]];
+    output.producer = static_cast<int32_t>(program_.nodes.size());
+    node.outputs = {static_cast<SlotId>(program_.tensors.size())};
+    node.mode = Mode::kPrologue;
+    result_.tensors.push_back(output);
+    return result_.nodes.emplace_back(std::move(node)).outputs[0];
   }
 
   void Hoist(size_t site) {
     ProgramNode product = program_.nodes[site];
     const SlotId row = product.inputs[0];
-    const SlotId result = product.outputs[0];
-    ProgramNode& gather = result_.nodes[program_.tensors[row].producer];
-    const SlotId sequence = gather.inputs[0];
+    const ProgramNode gather = *Producer(row);
+    if (--readers_[row] == 0) result_.nodes[program_.tensors[row].producer].mode = Mode::kDropped;
 
-    const auto products = static_cast<SlotId>(program_.tensors.size());
-    result_.tensors.push_back(program_.tensors[result]);
-    result_.tensors.back().producer = static_cast<int32_t>(program_.nodes.size());
-    product.inputs[0] = sequence;
-    product.outputs = {products};
-    product.mode = Mode::kPrologue;
+    ProgramNode window = gather;
+    window.op = &kRowWindow;
+    product.inputs[0] = AddToPrologue(std::move(window));
 
-    ProgramNode& pick = result_.nodes[site] = gather;
+    ProgramNode pick = gather;
     pick.op = &kGatherProducts;
-    pick.inputs = {products, sequence, gather.inputs[1]};
-    pick.outputs = {result};
-    pick.mode = Mode::kStaged;
-    if (--readers_[row] == 0) gather.mode = Mode::kDropped;
-
-    result_.nodes.push_back(std::move(product));
-    result_.prologue_inputs.push_back(sequence);
+    pick.outputs = product.outputs;
+    pick.inputs.insert(pick.inputs.begin(), AddToPrologue(std::move(product)));
+    result_.nodes[site] = std::move(pick);
+    result_.windows.push_back({.sequence = gather.inputs[0], .counter = gather.inputs[1]});
   }
 
   Program& result_;

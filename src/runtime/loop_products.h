@@ -5,8 +5,8 @@
 namespace darter {
 
 // FULLY_CONNECTED(x[i]) = FULLY_CONNECTED(x)[i]. In the body of a recurrent loop, which passes x on
-// unchanged and counts with i, that is one matrix product in the prologue for one vector product in
-// each iteration. The nodes must have their modes.
+// unchanged and counts with i, that is one matrix product in the prologue for a window of
+// iterations, and not one vector product in each. The nodes must have their modes.
 void HoistLoopProducts(Program& program, const Resolver& resolver);
 
 }  // namespace darter

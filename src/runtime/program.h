@@ -64,10 +64,16 @@ struct Segment {
   std::vector<SlotId> dead_after_stage{};  // In rising order, as is dead_after_node.
   int32_t dynamic_node = -1;               // The prologue and the last segment have none.
   std::vector<SlotId> dead_after_node{};
-  // It comes first, and its results last from run to run until Program::prologue_inputs change.
+  // It comes first, and its results last from run to run until one of Program::windows moves.
   bool is_prologue = false;
 
   bool has_stage() const { return !staged_nodes.empty() || !results.empty(); }
+};
+
+// The inputs of a kRowWindow in the prologue.
+struct PrologueWindow {
+  SlotId sequence;
+  SlotId counter;
 };
 
 // How far nodes may leave the order of the file.
@@ -99,7 +105,7 @@ struct Program {
   std::vector<ProgramNode> nodes{};
   std::vector<SlotId> results{};  // Outputs and kept tensors, each once, in rising order.
   std::vector<SlotId> unread_inputs{};
-  std::vector<SlotId> prologue_inputs{};
+  std::vector<PrologueWindow> windows{};
   std::vector<Segment> segments{};
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/variable_nodes.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <set>
 
@@ -94,6 +95,22 @@ struct Group {
   std::set<VariableMatcher::Name> used;
 };
 
+// A run that fails still makes the assignments before the fault, so they pass only these.
+bool NeverFails(const ProgramNode& node) {
+  using enum OpCode;
+  constexpr std::array kCodes = {kAdd,           kAveragePool2D, kBatchMatmul,
+                                 kConcatenation, kConv2D,        kDepthwiseConv2D,
+                                 kDequantize,    kExpandDims,    kFullyConnected,
+                                 kHardSwish,     kLeakyRelu,     kLogistic,
+                                 kMaxPool2D,     kMean,          kMul,
+                                 kPad,           kQuantize,      kRelu,
+                                 kRelu6,         kReshape,       kSlice,
+                                 kSoftmax,       kSplit,         kSqueeze,
+                                 kStridedSlice,  kSub,           kTanh,
+                                 kTranspose,     kTransposeConv};
+  return std::ranges::find(kCodes, node.op->code) != kCodes.end();
+}
+
 // A late assignment keeps the old value beside the new, which only small variables repay.
 constexpr int64_t kMostDeferredElements = 1 << 14;
 
@@ -132,6 +149,7 @@ std::vector<int32_t> GroupVariableNodes(Program& program, const Resolver& resolv
       group.assignments.push_back(site);
     } else if (node.mode == Mode::kStaged && !HasSideEffects(*node.op) &&
                !resolver.IsUsers(node.op)) {
+      if (!group.assignments.empty() && !NeverFails(node)) group.AppendTo(order);
       group.pure.push_back(site);
     } else {
       group.AppendTo(order);

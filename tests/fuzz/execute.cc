@@ -129,12 +129,17 @@ void Isolate(Graph& graph) {
 bool IsExact(const Graph& graph) {
   const auto is_whole = [](const TensorInfo& info) {
     const DType type = info.tensor.type;
-    return type == DType::kBool ||
+    return type == DType::kBool || type == DType::kResource ||
            (Name(type).find("int") != std::string_view::npos && BitsOf(type) >= 8);
   };
   const auto is_random = [](const Node& node) { return node.options.tag() == RandomOptions::kTag; };
   return std::ranges::all_of(graph.subgraphs, [&](const Subgraph& subgraph) {
+    // Executors number their resources differently.
+    const auto is_handle = [&](int32_t index) {
+      return subgraph.tensors[index].tensor.type == DType::kResource;
+    };
     return std::ranges::all_of(subgraph.tensors, is_whole) &&
+           std::ranges::none_of(subgraph.outputs, is_handle) &&
            std::ranges::none_of(subgraph.nodes, is_random);
   });
 }

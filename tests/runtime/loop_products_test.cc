@@ -42,6 +42,25 @@ TEST_P(LoopProducts, AreComputedOnceForEachSequence) {
   EXPECT_EQ(run({{3, 1, 2}, {1, 2, 3, 4, 5, 6}}, 2), (Array{{1, 2}, {11, -1}}));
 }
 
+TEST_P(LoopProducts, OfLongSequencesAreKeptOnlyAFewAtATime) {
+  constexpr int32_t kSteps = 4001;
+  constexpr int32_t kLoops = 8;
+  Ids values = {main_.Const(Scalar(0)), main_.Const(0),
+                Cast(main_, main_.In({kSteps, 1, 2}), DType::kFloat32)};
+  for (int loop = 0; loop < kLoops; ++loop) {
+    const Ids after = While(main_, values, kSteps - 1, AddsProducts(false));
+    values = {values[0], after[1], main_.Apply(OpCode::kAbs, {after[2]})};
+  }
+  main_.Output(values[1]);
+  Array sequence{{kSteps, 1, 2}, {}};
+  for (int32_t i = 0; i < kSteps; ++i) sequence.values.insert(sequence.values.end(), {i, 1});
+  Interpreter interpreter = Create();
+  constexpr int32_t kSum = kSteps * (kSteps - 1) / 2;
+  EXPECT_EQ(Run(interpreter.main(), {sequence})[0],
+            (Array{{1, 2}, {kLoops * (kSum + kSteps), kLoops * (kSum - kSteps)}}));
+  EXPECT_LT(interpreter.arena_bytes(), 4 * sizeof(float) * sequence.values.size());
+}
+
 TEST_P(LoopProducts, FollowAnInputThatIsRewrittenInPlace) {
   const int32_t x = main_.Input(DType::kFloat32, {2, 1, 2});
   main_.Output(

@@ -183,6 +183,16 @@ TEST_P(Stateful, ReadsSeeTheLatestAssignmentInAnyOrderOfNodes) {
   }
 }
 
+TEST_P(Stateful, AFailedRunMakesTheAssignmentsBeforeTheFault) {
+  Initialize(builder_, {&main_}, Vector({0}));
+  const int32_t count = Accumulate(main_, main_.Handle("v"), main_.Const(1));
+  main_.Output(main_.Apply(OpCode::kGather, {count, main_.In()}));
+  Interpreter interpreter = Create();
+  EXPECT_EQ(Run(interpreter.main(), {Vector({0})})[0], Vector({1}));
+  EXPECT_TRUE(Mentions(FailureOf(interpreter.main(), {Vector({5})}), "GATHER"));
+  EXPECT_EQ(Run(interpreter.main(), {Vector({0})})[0], Vector({3}));
+}
+
 TEST_P(Stateful, WhatABranchPassesOnIsTheVariableTensorAsItWas) {
   const int32_t same = Function(1, [](Net&, const Ids& v) { return v; });
   const int32_t x = main_.In();

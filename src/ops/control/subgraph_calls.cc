@@ -180,11 +180,13 @@ Status EvalWhile(OpContext& node) {
   ReleaseInputs(node);
   while (true) {
     ASSIGN_OR_RETURN(const bool goes_on, GoesOn(node, *condition));
-    if (!goes_on) return {};
+    if (!goes_on) break;
     RETURN_IF_ERROR(ShareOutputsWith(node, *body));
     for (int i = 0; i < node.num_outputs(); ++i) node.services().Release(node.output(i));
     RETURN_IF_ERROR(RunIntoOutputs(node, *body));
   }
+  body->EndLoop();
+  return {};
 }
 
 // CALL_ONCE runs a subgraph once per interpreter, however many nodes name it.
