@@ -157,7 +157,9 @@ void PoolFloats(const PoolArgs& args) {
   const int64_t columns = int64_t{args.pixels} * Least(args.size, args.input_pixels);
   const bool overlap_little =
       columns * args.row_count <= 2 * (int64_t{args.input_pixels} * args.row_count + columns);
-  if (args.channels >= kLanes && overlap_little) return PoolDirectly<kMax>(kF32, args);
+  // One running sum over a large window would lose more bits than two short ones.
+  const bool accurate = kMax || int64_t{args.size} * args.row_count <= 16;
+  if (args.channels >= kLanes && overlap_little && accurate) return PoolDirectly<kMax>(kF32, args);
   PoolInTwoSteps<float, kMax>(args);
 }
 
